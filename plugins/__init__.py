@@ -1,0 +1,1 @@
+"""Games, rules, worlds and measures: all that a stranger could have written."""
