@@ -2,7 +2,9 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
 
 notice = logging.getLogger("whorf").warning
 """Tell the user something that is not a result. It goes to standard error."""
@@ -20,6 +22,10 @@ class DamagedLog(BadInput):
     """A log that is cut off, or no longer holds what was written."""
 
 
+class Uncompilable(BadInput):
+    """Code that the compiler cannot follow. The message gives the line."""
+
+
 class RunFailed(WhorfError):
     """A rule, measure or game could not go on. The games before it are in the log."""
 
@@ -30,3 +36,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(name, known, n=1):
         return f'Did you mean "{nearest[0]}"?'
     return f"Choose from: {', '.join(known)}." if known else "There are none."
+
+
+def between(low: float, high: float = math.inf) -> Callable[[Any, Any, Any], None]:
+    """An attrs validator for a setting, with both ends allowed."""
+
+    def check(_part: Any, field: Any, value: Any) -> None:
+        if value is not None and not low <= value <= high:
+            allowed = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+            raise BadInput(f"{field.name.rstrip('_')} must be {allowed}, not {value}.")
+
+    return check

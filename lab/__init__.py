@@ -1,0 +1,28 @@
+"""What people touch. Each command is one of these functions.
+
+They are imported on first use, so that a command loads only what it needs.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..replay import open_log as open_log
+    from .playing import RunsFailed as RunsFailed
+    from .running import run as run
+
+_HOMES = {
+    "open_log": "..replay",
+    "run": ".running",
+    "RunsFailed": ".playing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

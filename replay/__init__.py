@@ -1,0 +1,8 @@
+"""Reading logs. Nothing here needs a plugin or the compiler, and nothing runs a log's code."""
+
+from .frames import Frame
+from .log import Log, open_log
+from .run import LoggedRun
+from .states import AgentView, StateView
+
+__all__ = ["AgentView", "Frame", "Log", "LoggedRun", "StateView", "open_log"]

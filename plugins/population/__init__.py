@@ -1,0 +1,5 @@
+"""Who meets whom, and who comes and goes."""
+
+from .game import PopulationGame
+
+__all__ = ["PopulationGame"]

@@ -1,0 +1,133 @@
+"""Plain functions into machine code, cached on disk. Importing this module loads numba."""
+
+# pyright: reportAttributeAccessIssue=false, reportPrivateImportUsage=false
+import contextlib
+import functools
+import linecache
+import math
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core import event
+
+from . import calls, native
+from .calls import Compiler
+from .errors import Uncompilable, notice
+from .fragments import Inner, once_per_type
+from .linking import digest, relinked
+from .strict import Strict
+from .structs import Layout
+
+_BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+_OPTIONS = {
+    "strict": {"boundscheck": True, "pipeline_class": Strict},
+    "checked": {"boundscheck": True, "pipeline_class": Inner},
+    "trusted": {"error_model": "numpy", "pipeline_class": Inner},
+}
+_TOOLS = digest(
+    [
+        Path(__file__).with_stem(name).read_bytes()
+        for name in ("compiling", "fragments", "native", "strict")
+    ]
+)
+_compiled: dict[str, Any] = {}  # by fingerprint, so never stale
+
+# The two templates below are copied with these filled in.
+_body: Any = None
+_first: Any = None
+_second: Any = None
+
+
+def _enter(address: int) -> None:
+    _body(_first(address))
+
+
+def _answer(settings: int, subject: int) -> float:
+    try:
+        return float(_body(_first(settings), _second(subject)))
+    except Exception:  # it could not cross a function pointer
+        return math.inf
+
+
+def entry(compiler: Compiler, mode: str, body: Any, layout: Layout) -> Callable[[int], None]:
+    """`body(struct)`, to be called from Python with the struct's address. It frees the GIL."""
+    jit = functools.partial(numba.njit, "void(int64)", nogil=True, no_cfunc_wrapper=True)
+    return _wrap(compiler, mode, _enter, jit, body, layout)
+
+
+def pointer(compiler: Compiler, mode: str, body: Any, settings: Layout, subject: Layout) -> int:
+    """The address of `body(settings, subject)`, which gives infinity in place of an exception."""
+    jit = functools.partial(numba.cfunc, "float64(int64, int64)")
+    return _wrap(compiler, mode, _answer, jit, body, settings, subject).address
+
+
+def _wrap(
+    compiler: Compiler, mode: str, template: Any, jit: Any, body: Any, *layouts: Layout
+) -> Any:
+    link = functools.partial(_link, compiler, mode)
+    structs = [native.type_of(layout, link) for layout in layouts]
+    key = digest((template.__name__, link(body).__qualname__, [struct.name for struct in structs]))
+    if key not in _compiled:
+        casts = dict(zip(("_first", "_second"), map(native.cast_to, structs), strict=False))
+        function = FunctionType(template.__code__, {**globals(), "_body": link(body), **casts})
+        # numba names its cache files after this, so each fingerprint has files of its own.
+        function.__qualname__ = f"{template.__name__}_{key}"
+        with _explained(compiler):
+            try:
+                _compiled[key] = jit(cache=True)(function)
+            except (RuntimeError, OSError):  # nowhere to write the cache
+                _compiled[key] = jit()(function)
+    return _compiled[key]
+
+
+def _link(linker: Compiler, mode: str, function: FunctionType) -> Any:
+    if function is calls.call:
+        return native.call
+    key = digest((linker.fingerprint(function), mode, numba.config.BOUNDSCHECK, _TOOLS))
+    if key not in _compiled:
+        _compiled[key] = None  # a function that calls itself is left to Python
+        copy = relinked(function, functools.partial(_link, linker, mode))
+        copy.__qualname__ = f"{function.__name__}_{key}"
+        _compiled[key] = once_per_type(numba.njit(**_BARE, **_OPTIONS[mode])(copy))
+    return _compiled[key]
+
+
+class _Announcer(event.Listener):
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler = compiler
+
+    def on_start(self, event: Any) -> None:
+        if not self.compiler.announced:
+            notice("Compiling what is new in this game, its rules and measures. This is done once.")
+            self.compiler.announced = True
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def _explained(compiler: Compiler) -> Iterator[None]:
+    with event.install_listener("numba:run_pass", _Announcer(compiler)), warnings.catch_warnings():
+        warnings.simplefilter("ignore", numba.NumbaWarning)  # advice meant for numba's own users
+        try:
+            yield
+        except Exception as error:
+            raise Uncompilable(_where(error)) from error
+
+
+def _where(error: Exception) -> str:
+    """The author's line that numba stopped at, out of the pages that it prints."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    for file, line in re.findall(r'File "(.+?)", line (\d+)', text):
+        path = Path(file).resolve()
+        if "numba" not in path.parts and path.parent != Path(__file__).resolve().parent:
+            code = linecache.getline(str(path), int(line)) or linecache.getline(file, int(line))
+            return f"{path.name}, line {line}: {code.strip()}"
+    return next(
+        (line for line in text.splitlines() if line and "pipeline" not in line), repr(error)
+    )

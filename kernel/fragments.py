@@ -1,0 +1,41 @@
+"""Compiling the functions of a game for the sake of their callers alone.
+
+numba optimises and assembles each function together with all that it calls, so a game that is
+written as many small functions is assembled many times over. Only the outermost is ever run.
+"""
+
+# pyright: reportAttributeAccessIssue=false
+from typing import Any
+
+from numba.core import codegen, compiler, types
+
+
+class _Fragment(codegen.JITCodeLibrary):
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        return self
+
+    def set_env(self, name: str, env: Any) -> None:
+        """There is no machine code to tell."""
+
+
+class Inner(compiler.Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _Fragment(self.state.targetctx.codegen(), "fragment")
+
+
+def once_per_type(function: Any) -> Any:
+    """Or numba would compile it again for each constant that a caller passes."""
+    resolve = function.get_call_template
+    function.get_call_template = lambda args, kws: resolve(tuple(map(types.unliteral, args)), kws)
+    return function

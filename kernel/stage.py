@@ -1,0 +1,97 @@
+"""What a game, a world or a measure may use to prepare for one run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .calls import Compiler
+from .draws import Stream, derive
+from .errors import BadInput
+from .formats import Material
+from .parts import Group, Kind, Setup
+from .story import Column, Story, Table
+
+_MAX_STREAMS = 256
+_LABELS = "labels."
+
+
+class Stage:
+    def __init__(
+        self, setup: Setup, seed: int, compiler: Compiler,
+        materials: Mapping[str, Material], words: Mapping[str, int],
+    ) -> None:  # fmt: skip
+        self.setup, self.agents, self.compiler = setup, setup.agents, compiler
+        self.materials = dict(materials)
+        self.words = dict(words)
+        """The words that the user has named."""
+        self.group_of = np.zeros(setup.agents, np.uint8)
+        """Each agent's place in `setup.groups`."""
+        for index, group in enumerate(setup.groups):
+            for members in group.members:
+                self.group_of[members.start : members.stop] = index
+        self._seed, self._keys = seed, [derive(seed)]
+        self._streams = np.zeros(_MAX_STREAMS, np.uint64)
+        self._columns, self._tables = list(setup.game.columns), list(setup.game.tables)
+
+    def part(self, kind: Kind) -> Any:
+        return self.setup.groups[0].parts[kind.name]
+
+    def each(self, value: Callable[[Group], Any]) -> np.ndarray:
+        """For each agent, the value of its group."""
+        return np.array([value(group) for group in self.setup.groups])[self.group_of]
+
+    def mentioned(self, name: str) -> bool:
+        """Whether any rule's code has this name in it: what none reads need not be kept."""
+        return any(name in self.compiler.mentions(type(rule)) for rule in self.setup.rules)
+
+    def stream(self, name: str) -> Stream:
+        """Draws for compiled code, which no other stream's draws disturb."""
+        self._keys.append(derive(self._seed, name))
+        return self._streams[len(self._keys) - 1 : len(self._keys)]
+
+    def material(self, name: str, make: Callable[[np.random.Generator], Any]) -> Any:
+        """An array or JSON that goes into the log. A resumed or forked run reads it back.
+
+        Name it after the kind of part that makes it: it is made again if a fork changes that.
+        """
+        if name not in self.materials:
+            generator = np.random.default_rng(derive(self._seed, "material", name))
+            self.materials[name] = Material.of(make(generator))
+        return self.materials[name].value
+
+    def label(self, column: str, labels: Sequence[Any]) -> None:
+        """Show the values 0, 1, 2 … of the columns and keys with this name as these."""
+        self.materials[_LABELS + column] = Material.of(list(labels))
+
+    def word(self, name: str) -> int:
+        """The word that the user calls this."""
+        if name.strip().lower() in ("", "na", "n/a", "nan", "null", "none"):
+            raise BadInput(f'a word cannot be called "{name}": pandas and R read that as missing.')
+        return self.words.setdefault(name, -1 - len(self.words))
+
+    def add_table(self, table: Table) -> int:
+        """A table that only some runs need. Returns its place in `game.tables`."""
+        if table.name in {"agent", *(each.name for each in self._tables)}:
+            raise BadInput(f'the name "{table.name}" is taken by one of the game\'s tables.')
+        self._tables.append(table)
+        return len(self._tables) - 1
+
+    def add_column(self, column: Column) -> int:
+        """A column that only some runs have. Returns its place in `game.numbers`."""
+        self._columns.append(column)
+        return len(self._columns) + 2
+
+    def story(self) -> Story:
+        game = self.setup.game
+        outcome = Column("outcome", "choice", [outcome.name for outcome in game.outcomes])
+        columns = Column("speaker", "agent"), Column("hearer", "agent"), outcome, *self._columns
+        return Story(columns, tuple(self._tables), game.outcomes, game.causes)
+
+    def streams(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._streams[: len(self._keys)], np.array(self._keys, np.uint64)
+
+
+def labels_in(materials: Mapping[str, Material]) -> dict[str, list[Any]]:
+    named = ((name, each) for name, each in materials.items() if name.startswith(_LABELS))
+    return {name.removeprefix(_LABELS): material.value for name, material in named}

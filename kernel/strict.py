@@ -1,0 +1,80 @@
+"""A compiler pass that keeps a rule to what its Python means.
+
+Where Python raises (`math.log(0.0)`, `0.0 ** -1`), numba carries on with infinity or NaN, which a
+`min` or `max` then hides. After this pass the compiled rule raises instead, and the kernel puts
+the same question to the Python one.
+"""
+
+# pyright: reportAttributeAccessIssue=false, reportPrivateImportUsage=false
+import math
+import operator
+from typing import Any
+
+from numba import types
+from numba.core import compiler, compiler_machinery, ir, untyped_passes
+from numba.extending import overload, register_jitable
+
+
+def _check(value: Any) -> None:
+    """Raise if the value is a float that is not finite."""
+
+
+@overload(_check, jit_options={"forceinline": True})
+def _check_by_type(value):  # noqa: ANN001, ANN202 (numba wants the two signatures alike)
+    def check(value):  # noqa: ANN001, ANN202
+        if not math.isfinite(value):
+            raise FloatingPointError
+
+    return check if isinstance(value, types.Float) else lambda value: None
+
+
+@register_jitable(forceinline=True)
+def _power(base: float, exponent: float) -> float:
+    """In floats, because numba makes 0 of an integer to a negative power."""
+    if exponent == 0 or exponent == 1:  # λ usually is, and `pow` takes a fifth of a game
+        return float(base) if exponent else 1.0
+    result = math.pow(float(base), float(exponent))
+    _check(result)
+    return result
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _Doubt(compiler_machinery.FunctionPass):
+    _name = "whorf_doubt"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:  # pyright: ignore[reportIncompatibleMethodOverride]
+        for block in state.func_ir.blocks.values():
+            statements, block.body = block.body, []
+            for statement in statements:
+                value: Any = statement.value if isinstance(statement, ir.Assign) else None
+                kind = value.op if isinstance(value, ir.Expr) else None
+                if kind in ("binop", "inplace_binop") and value.fn in (operator.pow, operator.ipow):
+                    statement.value = _call(block, _power, value.lhs, value.rhs)
+                block.append(statement)
+                if kind == "call":
+                    _assign(block, _call(block, _check, statement.target))
+        return True
+
+
+def _call(block: Any, function: Any, *arguments: Any) -> Any:
+    loc = arguments[0].loc
+    return ir.Expr.call(
+        _assign(block, ir.Global(function.__name__, function, loc)), [*arguments], (), loc
+    )
+
+
+def _assign(block: Any, value: Any) -> Any:
+    variable = block.scope.redefine("$strict", value.loc)
+    block.append(ir.Assign(value, variable, value.loc))
+    return variable
+
+
+class Strict(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_Doubt, untyped_passes.TranslateByteCode)
+        passes.finalize()
+        return [passes]

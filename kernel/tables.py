@@ -1,0 +1,179 @@
+"""The live state: tables of (agent, key, subkey) → float, and the journal of their changes.
+
+An agent's entries sit in key order on a shelf of the table's pool. Only `put` and `remove` change
+them, and both write to the journal, so a game can do nothing that the log misses.
+"""
+
+import math
+
+import numpy as np
+
+from .formats import Changes
+from .structs import Struct, records
+
+_ENTRY = records(key="i8", subkey="i8", value="f8")
+_CHANGE = records(
+    step="i8", key="i8", subkey="i8", value="f8", before="f8",
+    agent="i4", table="u1", cause="u1", playing="u1",
+)  # fmt: skip
+_SHELF = records(start="i8", held="i4", room="i4")
+
+
+class NoRoom(Exception):
+    """An array is full. Python enlarges it, and the step is undone and played again."""
+
+
+def entries(table: Struct, agent: int) -> np.ndarray:
+    """The agent's entries in order, each with a `key`, `subkey` and `value`.
+
+    Read them only. The view goes stale when one of this agent's entries is added or removed.
+    """
+    shelf = table.shelves[agent]
+    return table.pool[shelf.start : shelf.start + shelf.held]
+
+
+def entries_for(table: Struct, agent: int, key: int) -> np.ndarray:
+    """Those of the agent's entries that have this first key."""
+    pool, shelf = table.pool, table.shelves[agent]
+    first = last = _position(pool, shelf, key, -(2**63) + 1)
+    while last < shelf.start + shelf.held and pool[last].key == key:
+        last += 1
+    return pool[first:last]
+
+
+def get(table: Struct, agent: int, key: int, subkey: int, default: float) -> float:
+    pool, shelf = table.pool, table.shelves[agent]
+    at = _position(pool, shelf, key, subkey)
+    return pool[at].value if _holds(pool, shelf, at, key, subkey) else float(default)
+
+
+def has(table: Struct, agent: int, key: int, subkey: int) -> bool:
+    return not math.isnan(get(table, agent, key, subkey, math.nan))
+
+
+def put(table: Struct, agent: int, key: int, subkey: int, value: float, cause: int) -> None:
+    """Set an entry. Give 0 for a key that the table does not have."""
+    if not math.isfinite(value):
+        raise ValueError("a table holds finite numbers only")
+    _change(table, agent, key, subkey, float(value), cause)
+
+
+def remove(table: Struct, agent: int, key: int, subkey: int, cause: int) -> None:
+    """Remove an entry, if the agent has it."""
+    _change(table, agent, key, subkey, math.nan, cause)
+
+
+def _change(table: Struct, agent: int, key: int, subkey: int, value: float, cause: int) -> None:
+    journal = table.journal
+    if journal.count == len(journal.changes):
+        raise NoRoom
+    before = _write(table, agent, key, subkey, value)
+    if before != value and not (math.isnan(before) and math.isnan(value)):
+        change = journal.changes[journal.count]
+        change.step, change.playing, change.cause = journal.step, journal.playing, cause
+        change.table, change.agent, change.key, change.subkey = table.index, agent, key, subkey
+        change.before, change.value = before, value
+        journal.count += 1
+
+
+def undo(journal: Struct, tables: list[Struct]) -> None:
+    """Take back a half-played step."""
+    while journal.count > journal.settled:
+        journal.count -= 1
+        change = journal.changes[journal.count]
+        _write(tables[change.table], int(change.agent), change.key, change.subkey, change.before)
+
+
+def _write(table: Struct, agent: int, key: int, subkey: int, value: float) -> float:
+    """Return what was there. NaN stands for no entry."""
+    pool, shelf = table.pool, table.shelves[agent]
+    at = _position(pool, shelf, key, subkey)
+    if not _holds(pool, shelf, at, key, subkey):
+        if not math.isnan(value):
+            if agent < 0 or (key != 0 and table.keys < 1) or (subkey != 0 and table.keys < 2):
+                raise IndexError("the table has no such agent, or fewer keys than were given")
+            entry = pool[_open_gap(table, shelf, at)]
+            entry.key, entry.subkey, entry.value = key, subkey, value
+        return math.nan
+    before = pool[at].value
+    if math.isnan(value):
+        shelf.held -= 1
+        for index in range(at, shelf.start + shelf.held):
+            pool[index] = pool[index + 1]
+    elif value != before:  # 0.0 stays 0.0 in the face of −0.0, as it does in the log
+        pool[at].value = value
+    return before
+
+
+def _position(pool: np.ndarray, shelf: np.record, key: int, subkey: int) -> int:
+    low, high = shelf.start, shelf.start + shelf.held
+    while low < high:
+        middle = (low + high) >> 1
+        entry = pool[np.uint64(middle)]
+        if entry.key < key or (entry.key == key and entry.subkey < subkey):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def _holds(pool: np.ndarray, shelf: np.record, at: int, key: int, subkey: int) -> bool:
+    return at < shelf.start + shelf.held and pool[at].key == key and pool[at].subkey == subkey
+
+
+def _open_gap(table: Struct, shelf: np.record, at: int) -> int:
+    pool = table.pool
+    if shelf.held == shelf.room:  # move to a shelf twice as wide, at the end of the pool
+        room = max(2, 2 * shelf.room)
+        if table.used + room > len(pool):
+            table.full = True
+            raise NoRoom
+        for offset in range(shelf.held):
+            pool[table.used + offset] = pool[shelf.start + offset]
+        at += table.used - shelf.start
+        shelf.start, shelf.room = table.used, room
+        table.used += room
+    for index in range(shelf.start + shelf.held, at, -1):
+        pool[index] = pool[index - 1]
+    shelf.held += 1
+    return at
+
+
+def new_journal(room: int) -> Struct:
+    """The changes before `settled` belong to whole steps."""
+    return Struct(changes=np.empty(room, _CHANGE), count=0, settled=0, step=0, playing=False)
+
+
+def new_table(index: int, keys: int, agents: int, journal: Struct, state: Changes | None) -> Struct:
+    """A table that holds its share of `state`, which is in order."""
+    own = state[state.table == index] if state else ()
+    pool, shelves = np.empty(len(own) + 256, _ENTRY), np.zeros(agents, _SHELF)
+    if isinstance(own, Changes):
+        for name in ("key", "subkey", "value"):
+            pool[name][: len(own)] = getattr(own, name)
+        shelves["held"] = shelves["room"] = held = np.bincount(own.agent, minlength=agents)
+        shelves["start"] = np.cumsum(held) - held
+    return Struct(
+        pool=pool, shelves=shelves, journal=journal,
+        used=len(own), full=False, index=index, keys=keys,
+    )  # fmt: skip
+
+
+def doubled(array: np.ndarray) -> np.ndarray:
+    larger = np.empty(2 * len(array), array.dtype)
+    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
+    return larger
+
+
+def contents(tables: list[Struct]) -> Changes:
+    """The whole state in order, as the changes that would build it."""
+    held = np.concatenate([table.shelves["held"] for table in tables])
+    table, agent = np.divmod(np.repeat(np.arange(len(held)), held), len(held) // len(tables))
+    found = []
+    for each in tables:
+        held = each.shelves["held"]
+        skipped = np.repeat(each.shelves["start"] - np.cumsum(held) + held, held)
+        found.append(each.pool.view(np.int64).reshape(-1, 3)[np.arange(len(skipped)) + skipped])
+    key, subkey, value = np.concatenate(found).T
+    nothing = np.zeros(len(agent), np.uint8)
+    return Changes(nothing, agent, table, key, subkey, nothing, nothing, value.view(np.float64))

@@ -1,0 +1,248 @@
+"""Appending to a log. Blocks are written on a thread, while the next ones are played."""
+
+import contextlib
+import datetime
+import functools
+import importlib.metadata
+import platform
+import queue
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from . import schema
+from .errors import BadInput, WhorfError, notice
+from .formats import Material, compress, expand, seal, snapshot_seal, to_json
+from .run import Block
+from .schema import Leg, Recipe
+from .story import Story
+
+_COMMIT_EVERY = 0.25  # seconds: a commit waits for the disk, so short runs share one
+_ROWS_AT_ONCE = 256
+
+
+class Writer:
+    """A context manager. Leaving it writes all that was appended, even after an error."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._queue: queue.Queue[Callable[[], None] | None] = queue.Queue(maxsize=4)
+        self._thread = threading.Thread(target=self._drain, name="whorf-writer", daemon=True)
+        self._error: BaseException | None = None
+        self._row_table = functools.cache(self._row_table)
+        self._measure_id = functools.cache(self._measure_id)
+        self._stored: set[str] = set()
+        with self._explained():
+            self.db = schema.connect(path, "rwc", timeout=2)
+            self._patiently(lambda: schema.is_blank(self.db, path))
+            self.db.execute("PRAGMA page_size = 16384")  # takes effect in a new file only
+            self.db.execute("PRAGMA cache_spill = OFF")  # so that readers wait for commits alone
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._queue.put(None)
+        self._thread.join()
+        self.db.close()
+        if self._error:
+            raise self._error
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """For what a command writes before its first block."""
+        with self._explained():
+            self._patiently(lambda: self.db.execute("BEGIN IMMEDIATE"))
+            try:
+                if schema.is_blank(self.db, self.path):
+                    for statement in schema.SCHEMA.split(";")[:-1]:
+                        self.db.execute(statement)
+                yield
+                self._patiently(self.db.conn.commit)
+            finally:
+                self.db.conn.rollback()
+
+    def add_experiment(self, command: str, swept: Sequence[str]) -> int:
+        versions = {name: importlib.metadata.version(name) for name in ("whorf", "numpy", "numba")}
+        versions |= {"python": platform.python_version(), "machine": platform.machine()}
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        return self._insert(
+            "experiments", [(None, command, to_json(swept), now, to_json(versions))]
+        )
+
+    def add_setup(self, recipe: Recipe) -> tuple[int, str]:
+        """Its number, and its seal."""
+        story, table = _story_material(recipe.story), schema.row_table(recipe.game, recipe.story)
+        self.store([story, *recipe.materials])
+        if not self.db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+            others = self.db.execute(
+                "SELECT row_table, data FROM setups JOIN materials ON digest = story"
+                " WHERE game = ? GROUP BY row_table ORDER BY min(setup)",
+                [recipe.game],
+            ).fetchall()
+            stories = {name: Story.from_json(Material(expand(data)).value) for name, data in others}
+            schema.declare_rows(self.db, recipe.game, recipe.story, stories)
+        sealed = recipe.seal(story.digest)
+        row = recipe.game, recipe.condition, story.digest, table, to_json(recipe.parts_json), sealed
+        setup = self._insert("setups", [(None, *row)])
+        cells = [
+            (setup, key, *schema.setting_cell(value)) for key, value in recipe.settings.items()
+        ]
+        self._insert("setup_settings", cells)
+        self._insert("setup_groups", [(setup, *group) for group in recipe.group_rows])
+        return setup, sealed
+
+    def next_run(self) -> int:
+        return self.db.execute("SELECT coalesce(max(run), 0) + 1 FROM legs").fetchone()[0]
+
+    def add_legs(self, legs: Iterable[Leg], setup_seal: str) -> None:
+        self._insert("legs", [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs])
+
+    def store(self, materials: Iterable[Material]) -> None:
+        for material in materials:
+            if material.digest not in self._stored:
+                row = material.digest, compress(material.data)
+                self._insert("materials", [row], "OR IGNORE")
+                self._stored.add(material.digest)
+
+    def append(self, leg: Leg, block: Block) -> None:
+        """Waits if the writer is behind, so that memory stays bounded."""
+        self.later(functools.partial(self.write, leg, block))
+
+    def later(self, write: Callable[[], None]) -> None:
+        """Call this on the writer's thread, inside a transaction."""
+        if self._error:
+            raise self._error
+        self._queue.put(write)
+
+    def write(self, leg: Leg, block: Block) -> None:
+        run, span = leg.run, block.span
+        if span.last >= span.first:
+            row = run, span.first, span.last, span.state, block.digest, block.packed
+            self._insert("blocks", [row])
+        if span.rows is not None:
+            self._insert_games(leg, max(span.first, 1), span.rows)
+        self._insert("words", [(run, *word) for word in span.words])
+        self._insert_measures(run, span.measures)
+        self.store(block.materials.values())
+        used = [(run, leg.leg, name, each.digest) for name, each in block.materials.items()]
+        self._insert("leg_materials", used, "OR IGNORE")
+        if block.snapshot:
+            sealed = snapshot_seal(block.digest, block.snapshot)
+            self._insert("snapshots", [(run, span.last, sealed, block.snapshot)])
+        if block.end:
+            row = run, leg.leg, max(span.last, 0), *block.end
+            self._insert("ends", [(*row, seal(*row, block.digest))])
+
+    def _drain(self) -> None:
+        write = self._queue.get()
+        try:
+            while write:
+                with self.transaction():
+                    deadline = time.monotonic() + _COMMIT_EVERY
+                    with contextlib.suppress(queue.Empty):
+                        while write:
+                            write()
+                            if (left := deadline - time.monotonic()) <= 0:
+                                break
+                            write = self._queue.get(timeout=left)
+                write = write and self._queue.get()
+        except BaseException as error:
+            self._error = error
+            while write:  # so that nobody waits on a full queue
+                write = self._queue.get()
+
+    def _patiently(self, attempt: Callable[[], Any]) -> None:
+        said = False
+        while True:
+            try:
+                attempt()
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                    raise
+            if not said:
+                notice(f"Waiting for another program to let go of {self.path}.")
+                said = True
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.IntegrityError as error:
+            raise WhorfError(f"another command is playing the same run in {self.path}.") from error
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+                raise BadInput(f"cannot write to {self.path}: {error}.") from error
+            raise WhorfError(
+                f"cannot write to {self.path}: {error}. What was written is whole:"
+                " make room if the disk is full, then go on with `whorf resume`."
+            ) from error
+
+    def _insert(self, table: str, rows: Sequence[Sequence[Any]], clash: str = "") -> int:
+        if not rows:
+            return 0
+        sql = f"INSERT {clash} INTO {table} VALUES ({','.join('?' * len(rows[0]))})"
+        self.db.conn.executemany(sql, rows[:-1])
+        return self.db.conn.execute(sql, rows[-1]).lastrowid or 0
+
+    def _row_table(self, setup: int) -> str:
+        return self.db.execute("SELECT row_table FROM setups WHERE setup = ?", [setup]).fetchone()[
+            0
+        ]
+
+    def _measure_id(self, name: str) -> int:
+        self._insert("measure_names", [(None, name)], "OR IGNORE")
+        return self.db.execute("SELECT id FROM measure_names WHERE name = ?", [name]).fetchone()[0]
+
+    def _insert_games(self, leg: Leg, first: int, rows: np.ndarray) -> None:
+        # Beside floats, integers go as floats too; their columns turn them back, exactly.
+        self._insert_many(
+            self._row_table(leg.setup), leg.run, structured_to_unstructured(rows), first
+        )
+
+    def _insert_measures(self, run: int, measures: dict[str, np.ndarray]) -> None:
+        if measures:
+            named = [
+                np.insert(rows, 1, self._measure_id(n), axis=1) for n, rows in measures.items()
+            ]
+            rows = np.concatenate(named)
+            self._insert_many("measure_values", run, rows[np.lexsort((rows[:, 1], rows[:, 0]))])
+
+    def _insert_many(self, table: str, run: int, rows: np.ndarray, step: int | None = None) -> None:
+        """Many rows to a statement, which binds the run, and the first of the steps, only once."""
+        width, done = rows.shape[1], 0
+        variables = self.db.conn.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
+        count = min(_ROWS_AT_ONCE, (variables - 2) // width)
+        while done < len(rows):  # in powers of four, so that a few statements serve all lengths
+            if batches := (len(rows) - done) // count:
+                values = np.empty((batches, 2 + count * width), rows.dtype)
+                values[:, 0], values[:, 1] = run, (step or 0) + done + count * np.arange(batches)
+                values[:, 2:] = rows[done : done + batches * count].reshape(batches, -1)
+                sql = _insert_sql(table, width, count, step is not None)
+                self.db.conn.executemany(sql, values.tolist())
+            done, count = done + batches * count, max(1, count // 4)
+
+
+@functools.cache
+def _insert_sql(table: str, width: int, count: int, stepped: bool) -> str:
+    def row(index: int) -> str:
+        cells = (f"?{3 + width * index + column}" for column in range(width))
+        return f"(?1,{f'?2+{index},' * stepped}{','.join(cells)})"
+
+    # OR FAIL spares SQLite a journal for each statement; the transaction is rolled back anyway.
+    quoted = table.replace('"', '""')
+    return f'INSERT OR FAIL INTO "{quoted}" VALUES {",".join(map(row, range(count)))}'
+
+
+@functools.lru_cache
+def _story_material(story: Story) -> Material:
+    return Material.of(story.to_json())

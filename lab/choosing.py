@@ -1,0 +1,120 @@
+"""From layers of settings to one part. A later layer overrides an earlier one."""
+
+import functools
+import typing
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from ..kernel import BadInput, Kind, suggest
+from ..kernel.calls import failure
+from ..kernel.formats import Material
+from .registry import Offer, Registry
+from .values import coerce, logged, python_repr
+
+
+@attrs.frozen(eq=False)
+class Choice:
+    offer: Offer
+    part: Any
+    settings: dict[str, Any]
+    """All of them, and `use`, as the log holds them."""
+    materials: list[Material]
+
+
+def as_table(value: Any, key: str) -> dict[str, Any]:
+    """A name, a class or a part itself is short for a table."""
+    if isinstance(value, Mapping):
+        table = {str(name).rstrip("_"): item for name, item in value.items()}
+        use = table.get("use")
+        return as_table(use, key) | table | {"use": type(use)} if attrs.has(type(use)) else table
+    if attrs.has(type(value)):
+        fields = fields_of(type(value))
+        return {"use": type(value)} | {name: getattr(value, f.name) for name, f in fields.items()}
+    if isinstance(value, str | type):
+        return {"use": value}
+    raise BadInput(f"{key} must be a name, a table, or an object of an attrs class, not {value!r}.")
+
+
+def fields_of(part: type) -> dict[str, Any]:
+    """By the names that experiments use: `lambda` for the field `lambda_`."""
+    if not attrs.has(part):
+        raise BadInput(f"{part.__name__} must be an attrs class: put @attrs.frozen above it.")
+    return {field.alias.rstrip("_"): field for field in attrs.fields(part) if field.init}
+
+
+def type_of(part: type, field: Any) -> Any:
+    if field.converter:
+        return Any
+    if field.type is None:
+        return float if type(field.default) is float else Any
+    try:
+        return (
+            typing.get_type_hints(part)[field.name] if isinstance(field.type, str) else field.type
+        )
+    except NameError:  # a quoted annotation of something that is local to a function
+        return {"float": float, "int": int, "bool": bool, "str": str}.get(field.type, Any)
+
+
+class Chooser:
+    """Equal settings give the very same part, so that it is loaded and vetted once."""
+
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self._find = functools.cache(registry.find)
+        self._made: dict[Any, tuple[Choice, Any]] = {}
+
+    def choose(self, kind: Kind, key: str, layers: Iterable[Any], game: type | None) -> Choice:
+        offer, settings = None, {}
+        for layer in layers:
+            table = as_table(layer, key)
+            if "use" in table:
+                use = table.pop("use")
+                find = self._find if isinstance(use, str | type) else self.registry.find
+                if offer != (chosen := find(kind, use, game)):  # another part: the old settings go
+                    offer, settings = chosen, {}
+            if offer is None:
+                raise BadInput(f"[{key}] needs `use`, to say which part it is.")
+            known = fields_of(offer.part)
+            for name in table.keys() - known.keys():
+                hint = suggest(name, known) if known else f'"{offer.name}" has none.'
+                raise BadInput(f'[{key}] has no setting "{name}". {hint}')
+            settings |= table
+        assert offer
+        same = offer, *((name, _identity(value)) for name, value in sorted(settings.items()))
+        if same not in self._made:
+            self._made[same] = _make(offer, key, settings), settings  # which keeps the ids taken
+        return self._made[same][0]
+
+
+def _identity(value: Any) -> Any:
+    simple = isinstance(value, int | float) or type(value) is str
+    return (type(value), value) if simple else id(value)
+
+
+def _make(offer: Offer, key: str, given: dict[str, Any]) -> Choice:
+    fields, values = fields_of(offer.part), {}
+    for name, field in fields.items():
+        value = given.get(name, field.default)
+        if isinstance(value, Mapping) and value.keys() == {"python"}:  # from a log
+            default = field.default
+            value = default.factory() if isinstance(default, attrs.Factory) else default  # pyright: ignore
+            if python_repr(value) != given[name]["python"]:
+                raise BadInput(f"{key}.{name} was a Python object, which a log cannot hold.")
+        if value is attrs.NOTHING:
+            raise BadInput(f'[{key}] needs a value for "{name}".')
+        if name in given or type(value) is int:
+            values[field.alias] = coerce(value, type_of(offer.part, field), f"{key}.{name}")
+    try:
+        part = offer.part(**values)
+        part = part.loaded() if hasattr(part, "loaded") else part
+    except ValueError as error:
+        reason = str(error.args[0] if error.args else error)
+        named = reason.partition(" ")[0] in fields
+        raise BadInput(f"{key}.{reason}" if named else f"[{key}] {reason}") from error
+    except Exception as error:
+        raise BadInput(str(failure(f'[{key}] "{offer.name}"', error))) from error
+    materials: list[Material] = []
+    settings = {name: logged(getattr(part, f.name), materials) for name, f in fields.items()}
+    return Choice(offer, part, {"use": offer.name} | settings, materials)

@@ -1,0 +1,192 @@
+"""An experiment as the user gives it: a file, overrides, conditions and a sweep."""
+
+import itertools
+import math
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import attrs
+
+from ..kernel import BadInput
+from .choosing import as_table
+from .registry import Plugin
+from .values import FileText
+
+Layer = dict[str, Any]
+
+MAX_FILE = 64 * 2**20
+MAX_COMBINATIONS = 100_000
+HEADLINE = {
+    "game": "guessing",
+    "repeats": 50,
+    "sweep": {"feedback.lambda": [0.0, 1.0]},
+}
+"""De Beule & De Vylder's Figure 5: populations without feedback, and with it."""
+
+
+@attrs.frozen
+class Experiment:
+    file: Path | None
+    layers: tuple[Layer, ...]
+    conditions: dict[str | None, Layer]
+    sweep: dict[str, list[Any]]
+    plugins: tuple[Plugin, ...]
+
+    def combinations(self) -> Iterator[tuple[str | None, list[Layer]]]:
+        """In the order of their runs: by condition, and then with the last swept key fastest."""
+        for condition, layer in self.conditions.items():
+            for values in itertools.product(*self.sweep.values()):
+                yield (
+                    condition,
+                    [*self.layers, layer, nest(dict(zip(self.sweep, values, strict=True)))],
+                )
+
+
+def gather(source: str | os.PathLike[str] | Mapping[str, Any] | Any, given: Layer) -> Experiment:
+    """`source` is a file, a table, or a game. `given` overrides it, and may add to its sweep."""
+    file = None
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
+        source = read(file := Path(source))
+    tables = [dict(source) if isinstance(source, Mapping) else {"game": source}, dict(given)]
+    conditions: dict[str | None, Layer] = {}
+    sweep: dict[str, list[Any]] = {}
+    plugins: list[Plugin] = []
+    layers = []
+    for table in tables:
+        plugins += _plugins(table.pop("plugins", ()))
+        named = _table(table.pop("conditions", {}), "conditions")
+        swept = flatten(_table(table.pop("sweep", {}), "sweep"))
+        layers.append(layer := nest(table))
+        for name, overrides in [*named.items(), *layer.pop("conditions", {}).items()]:
+            added = nest(_table(overrides, f"conditions.{name}"))
+            conditions[str(name)] = _merge(conditions.get(str(name), {}), added)
+        fixed = {_setting(key) for key in flatten(layer)}  # a later --set ends an earlier sweep
+        sweep = {key: values for key, values in sweep.items() if _setting(key) not in fixed}
+        sweep |= {key: _values(key, values) for key, values in swept.items()}
+    _check_conditions(conditions, layers[-1], sweep)
+    if math.prod(map(len, sweep.values())) * max(1, len(conditions)) > MAX_COMBINATIONS:
+        raise BadInput(f"the sweep is too large: the limit is {MAX_COMBINATIONS:,} combinations.")
+    return Experiment(file, tuple(layers), conditions or {None: {}}, sweep, tuple(plugins))
+
+
+def read(path: Path) -> Layer:
+    text = ""
+    try:
+        if path.stat().st_size > MAX_FILE:
+            raise BadInput(f"{path} is too large for an experiment: the limit is 64 MB.")
+        text = path.read_text(encoding="utf-8-sig")
+        return _placed(tomllib.loads(text), path.parent)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid TOML: {error}.{_advice(text)}") from error
+
+
+def _advice(text: str) -> str:
+    for key, name in re.findall(r"""^\s*(\w+)\s*=\s*["']([^"'\n]+)["']""", text, re.MULTILINE):
+        if re.search(rf"^\s*({key}\.\w+\s*=|\[{key}\])", text, re.MULTILINE):
+            use = f'use = "{name}"'
+            return f" To give {key} settings too, write `{key}.{use}`, or `{use}` under [{key}]."
+    if "\0" in text:
+        return " It may be UTF-16: save it as UTF-8."
+    if re.search("[“”‘’\u00a0]", text):
+        return " It has curly quotes or no-break spaces: use plain ones."
+    return ""
+
+
+def _placed(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _placed(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_placed(item, folder) for item in value]
+    if isinstance(value, str):
+        value = FileText(value)
+        value.folder = folder
+    return value
+
+
+def _names_a_file(text: str) -> bool:
+    return not re.fullmatch(r"[\w-]+", text)
+
+
+def nest(table: Mapping[str, Any]) -> Layer:
+    """{"update.rate": 0.2} as {"update": {"rate": 0.2}}."""
+    nested: Layer = {}
+    for key, value in table.items():
+        *path, last = str(key).split(".")
+        if isinstance(value, Mapping) and (path or [last])[0] == "groups" and len(path) < 2:
+            value = nest(value)
+        branch = {last: value}
+        for name in reversed(path):
+            branch = {name: branch}
+        nested = _merge(nested, branch)
+    return nested
+
+
+def _merge(first: Layer, second: Layer) -> Layer:
+    merged = dict(first)
+    for key, value in second.items():
+        if key in first and (isinstance(value, Mapping) or isinstance(first[key], Mapping)):
+            both = (
+                each if isinstance(each, dict) else as_table(each, key)
+                for each in (first[key], value)
+            )
+            value = _merge(*both)
+        merged[key] = value
+    return merged
+
+
+def flatten(table: Mapping[str, Any]) -> Layer:
+    flat = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": item for name, item in flatten(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _setting(key: str) -> str:
+    return key.removesuffix(".use").rstrip("_")
+
+
+def _table(value: Any, key: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise BadInput(f"{key} must be a table, not {value!r}.")
+    return value
+
+
+def _values(key: str, values: Any) -> list[Any]:
+    if not isinstance(values, list | tuple | range) and not getattr(values, "shape", ()):
+        raise BadInput(f"[sweep] {key} must be a list of values, not {values!r}.")
+    if not 0 < len(values) <= MAX_COMBINATIONS:
+        raise BadInput(
+            f"[sweep] {key} must have from 1 to {MAX_COMBINATIONS:,} values, not {len(values):,}."
+        )
+    return list(values)
+
+
+def _plugins(value: Any) -> list[Plugin]:
+    listed = value if isinstance(value, list | tuple) else [value]
+    for plugin in listed:
+        if not isinstance(plugin, str | os.PathLike | ModuleType | type):
+            raise BadInput(f"plugins must be a list of files, not {plugin!r}.")
+    return [each.folder / each if isinstance(each, FileText) else each for each in listed]
+
+
+def _check_conditions(conditions: Mapping[Any, Layer], given: Layer, sweep: Layer) -> None:
+    """Refuse a setting that could have no effect, rather than pass over it."""
+    fixed = {name: set(map(_setting, flatten(layer))) for name, layer in conditions.items()}
+    for name, keys in fixed.items():
+        for key in keys & set(map(_setting, sweep)):
+            raise BadInput(f'{key} is swept, and also set by the condition "{name}". Drop one.')
+    for key in map(_setting, flatten(given)):
+        if fixed and all(key in keys for keys in fixed.values()):
+            raise BadInput(f"every condition sets {key}. Change it as conditions.NAME.{key}.")

@@ -1,0 +1,109 @@
+"""Making a variant ready to play: its rules vetted, its game built once, its code on record."""
+
+import functools
+import inspect
+from typing import Any
+
+import attrs
+
+from ..kernel import BadInput, Kind, WhorfError, notice
+from ..kernel.calls import Compiler, failure, methods_of
+from ..kernel.draws import derive
+from ..kernel.errors import Uncompilable
+from ..kernel.formats import Material
+from ..kernel.parts import Setup
+from ..kernel.run import Checkpoint, Run
+from ..kernel.schema import Recipe, Source
+from .resolving import Variant
+from .vetting import vet
+
+
+class Preparer:
+    """One for each command. With `compiled` off, every rule runs as Python."""
+
+    def __init__(self, compiled: bool = True) -> None:
+        self.compiler, self.compiled = Compiler(), compiled
+        self.source = functools.cache(self.source)
+        self._slow: dict[tuple[Any, ...], tuple[bool, Any]] = {}
+        self._told: set[type] = set()
+
+    def prepare(
+        self,
+        variant: Variant,
+        start: Checkpoint | None = None,
+        python: frozenset[str] = frozenset(),
+    ) -> tuple[Setup, Recipe]:
+        """Raises whatever would stop a run from starting. The parts under `python` stay Python."""
+        setup = variant.setup
+        interpreted = [variant.choices[key].part for key in python if key in variant.choices]
+        for kind in (kind for kind in setup.game.parts if kind.questions):
+            rules = (group.parts[kind.name] for group in setup.groups)
+            interpreted += [rule for rule in rules if self._is_slow(rule, kind, setup.notes)]
+        interpreted += [part for part in setup.measures.values() if not hasattr(part, "compute")]
+        setup = attrs.evolve(setup, interpreted=tuple(interpreted))
+        run = self.begin(setup, derive(variant.plain.seed, 0), start)
+        sources = {key: self.source(type(choice.part)) for key, choice in variant.choices.items()}
+        parts = {
+            key: Source(choice.offer.name, _form(setup, choice.part), sources[key].digest)
+            for key, choice in variant.choices.items()
+        }
+        materials = [each for choice in variant.choices.values() for each in choice.materials]
+        groups = {group.name: group.members for group in setup.groups if group.members}
+        recipe = Recipe(
+            setup.name, variant.condition, variant.settings, groups, run.story, parts,
+            [*materials, *sources.values()],
+        )  # fmt: skip
+        return setup, recipe
+
+    def begin(self, setup: Setup, seed: int, start: Checkpoint | None = None) -> Run:
+        return begin(setup, seed, self.compiler, start)
+
+    def source(self, part: type) -> Material:
+        """The text of a part's methods and of all that they call, with the constants they read."""
+        constants = (
+            f"# {name} = {value!r}\n"
+            for name, value in inspect.getmembers_static(part)
+            if name[0] != "_" and isinstance(value, int | float | str | tuple | list | dict)
+            and name not in ("parts", "defaults", "for_game")
+        )  # fmt: skip
+        head = f"# class {part.__name__}\n{''.join(constants)}"
+        return Material.of(head + self.compiler.source(*methods_of(part)))
+
+    def _is_slow(self, rule: Any, kind: Kind, notes: dict[str, float]) -> bool:
+        if type(rule).__module__.startswith("whorf.plugins."):  # the tests vet these
+            return not self.compiled
+        key = id(rule), kind, *notes
+        if key not in self._slow:
+            reason = vet(rule, kind, notes, self.compiler if self.compiled else None).slow_because
+            if reason and type(rule) not in self._told:
+                self._told.add(type(rule))
+                notice(f"{type(rule).__name__} runs as Python, which is slower: {reason}.")
+            self._slow[key] = bool(reason) or not self.compiled, rule  # which keeps the id taken
+        return self._slow[key][0]
+
+
+def begin(setup: Setup, seed: int, compiler: Compiler, start: Checkpoint | None = None) -> Run:
+    """A run that is ready to advance, or a message about the part that stands in the way."""
+    try:
+        run = Run(setup, seed, compiler, start)
+        run.compile()
+    except Uncompilable as error:
+        raise BadInput(
+            f'the game "{setup.name}" or one of its measures does not compile: {error}. To run as'
+            " plain Python, a game sets `compiled = False`, and a measure has `measure(self, state)`."
+        ) from error
+    except WhorfError:
+        raise
+    except Exception as error:
+        raise BadInput(str(failure(f'setting up the game "{setup.name}"', error))) from error
+    return run
+
+
+def _form(setup: Setup, part: Any) -> str:
+    loop = [*setup.rules, *setup.measures.values()]
+    loop += [group.game for group in setup.groups if group.game.compiled]
+    return (
+        "compiled"
+        if any(part is each for each in loop) and not setup.interprets(part)
+        else "python"
+    )

@@ -1,0 +1,176 @@
+"""Finding parts: built-in and installed plugins, and the files that the user names."""
+
+import importlib
+import importlib.metadata
+import linecache
+import os
+import pkgutil
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import attrs
+import pluggy
+
+from .. import plugins as built_in
+from ..kernel import BadInput, Game, Kind, notice, suggest
+from ..kernel.calls import failure
+from ..kernel.parts import GAME, MEASURE
+
+BUILT_IN = "built in"
+Plugin = str | os.PathLike[str] | ModuleType | type
+
+
+@attrs.frozen
+class Offer:
+    name: str
+    part: type
+    origin: str
+
+
+class Registry:
+    """Reads plugin files afresh, so make a new one for each command.
+
+    A plugin is a file, a module, or a part's class, which then goes by its own name.
+    """
+
+    def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
+        self._manager = pluggy.PluginManager("whorf")
+        self._origins: dict[int, str] = {}
+        self._classes: list[type] = []
+        self._offers: dict[str, list[Offer]] = {}
+        self.broken: list[str] = []
+        for found in pkgutil.walk_packages(built_in.__path__, f"{built_in.__name__}."):
+            self._add(importlib.import_module(found.name), BUILT_IN)
+        if not os.environ.get("WHORF_IGNORE_INSTALLED"):
+            self._add_installed()
+        files: set[Path] = set()
+        for plugin in plugins:
+            if isinstance(plugin, type):
+                self._classes.append(plugin)
+            elif isinstance(plugin, ModuleType):
+                self._add(plugin, plugin.__name__)
+            elif (path := Path(plugin).resolve()) not in files:
+                files.add(path)
+                self._add(load_file(Path(plugin)), str(plugin))
+        self._warn_of_unknown_hooks()
+
+    def _add(self, plugin: Any, origin: str) -> None:
+        if not self._manager.is_registered(plugin):
+            self._manager.register(plugin, name=str(id(plugin)))
+            self._origins[id(plugin)] = origin
+
+    def _add_installed(self) -> None:
+        for point in importlib.metadata.entry_points(group="whorf"):
+            origin = point.dist.name if point.dist else point.name
+            try:
+                self._add(point.load(), origin)
+            except (Exception, SystemExit) as error:
+                self.broken.append(origin)
+                notice(f'The installed plugin "{origin}" failed to load: {error!r}')
+
+    def _warn_of_unknown_hooks(self) -> None:
+        known = {kind.hook for kind in self.kinds()}
+        for hook, caller in vars(self._manager.hook).items():
+            for each in caller.get_hookimpls() if hook not in known else ():
+                origin = self._origins[id(each.plugin)]
+                notice(f'{origin}: no game has a hook "{hook}". {suggest(hook, known)}')
+
+    def kinds(self) -> list[Kind]:
+        games = (offer.part for offer in self.offers(GAME) if issubclass(offer.part, Game))
+        return list(dict.fromkeys([GAME, *(kind for g in games for kind in g.parts), MEASURE]))
+
+    def offers(self, kind: Kind, game: type | None = None) -> list[Offer]:
+        """The parts of this kind, or those of them that suit the game."""
+        if kind.hook not in self._offers:
+            self._offers[kind.hook] = list(self._call(kind.hook))
+        own = [Offer(part.__name__, part, part.__module__) for part in self._classes]
+        return [
+            offer
+            for offer in self._offers[kind.hook] + own
+            if kind.accepts(offer.part) and (game is None or suits(offer.part, game))
+        ]
+
+    def _call(self, hook: str) -> Iterable[Offer]:
+        # One plugin at a time, to know whose each part is.
+        caller = getattr(self._manager.hook, hook, None)
+        for each in caller.get_hookimpls() if caller else ():
+            origin = self._origins[id(each.plugin)]
+            try:
+                parts: Any = each.function()
+                if not all(isinstance(n, str) and isinstance(p, type) for n, p in parts.items()):
+                    raise TypeError(f"{hook} must return {{name: class}}, not {parts!r}")
+            except Exception as error:
+                self.broken.append(origin)
+                notice(str(failure(f"{origin}: {hook}", error)))
+            else:
+                yield from (Offer(name, part, origin) for name, part in parts.items())
+
+    def find(self, kind: Kind, use: Any, game: type | None = None) -> Offer:
+        """`use` is a part's name or its class."""
+        offers = self.offers(kind, game)
+        if isinstance(use, type):
+            own = Offer(use.__name__, use, use.__module__)
+            if not kind.accepts(use) or not (game is None or suits(use, game)):
+                raise BadInput(self._unfit(kind, own))
+            return next((offer for offer in offers if offer.part is use), own)
+        if not isinstance(use, str):
+            raise BadInput(f"{kind.name} must name a part, not {use!r}.")
+        named = list({offer.part: offer for offer in offers if offer.name == use}.values())
+        if len(named) > 1:
+            first, second, *_ = (offer.origin for offer in named)
+            raise BadInput(
+                f'two plugins claim the name "{use}" for {kind.name}: {first}, and {second}.'
+                " Rename one."
+            )
+        if named:
+            return named[0]
+        for offer in self._offers[kind.hook]:
+            if offer.name == use:
+                raise BadInput(self._unfit(kind, offer))
+        hint = suggest(use, {offer.name for offer in offers})
+        broken = f" It may be in {' or '.join(self.broken)}, which failed." * bool(self.broken)
+        raise BadInput(f'there is no {kind.name.removesuffix("s")} "{use}". {hint}{broken}')
+
+    def _unfit(self, kind: Kind, offer: Offer) -> str:
+        if kind.accepts(offer.part):
+            return f'{kind.name}: "{offer.name}" is for another game.'
+        needs = " or ".join(kind.needs)
+        return f'{kind.name}: "{offer.name}" does not suit this game, which needs a method {needs}.'
+
+
+def suits(part: type, game: type) -> bool:
+    return issubclass(game, getattr(part, "for_game", Game))
+
+
+def load_file(path: Path) -> ModuleType:
+    """Run a plugin file from its text. Python's bytecode cache can miss an edit within a second."""
+    try:
+        text = importlib.util.decode_source(path.read_bytes())  # pyright: ignore
+    except (OSError, UnicodeError, SyntaxError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "save it as UTF-8"
+        raise BadInput(f"cannot read the plugin {path}: {reason}.") from error
+    file, folder = str(path.resolve()), path.resolve().parent
+    module = ModuleType("whorf_plugin_" + re.sub(r"\W", "_", path.stem))
+    module.__file__, sys.modules[module.__name__] = file, module
+    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    before = set(sys.modules)
+    sys.path.append(str(folder))  # as for a script, it may import its neighbours
+    sys.dont_write_bytecode, wrote = True, sys.dont_write_bytecode
+    try:
+        importlib.invalidate_caches()
+        exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        if error.__traceback__:
+            error = error.with_traceback(error.__traceback__.tb_next)
+        raise BadInput(str(failure(f"the plugin {path}", error))) from error
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = wrote
+        for name in set(sys.modules) - before:  # so that an edit to a neighbour takes effect too
+            if Path(getattr(sys.modules[name], "__file__", None) or "/").parent == folder:
+                del sys.modules[name]
+    return module

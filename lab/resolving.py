@@ -1,0 +1,252 @@
+"""From one combination of settings to the parts that will play it."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import attrs
+
+from ..kernel import BadInput, Game, Group, Kind, between, suggest
+from ..kernel.parts import GAME, MEASURE, Setup, Until
+from .choosing import Choice, Chooser, as_table, fields_of
+from .experiment import Layer
+from .values import coerce, parse_list
+
+REST = "rest"
+"""The group of the agents that are in no other."""
+MAX_GROUPS = 200
+_SIZES = ("agents", "share", "members")
+
+
+@attrs.frozen
+class Plain:
+    """An experiment's settings that belong to no part."""
+
+    agents: int = attrs.field(default=10, validator=between(2, 10_000_000))
+    """The size of the population."""
+    games: int = attrs.field(default=5000, validator=between(0, 10_000_000_000))
+    """How many games each run plays. With `until`, the most that it plays."""
+    repeats: int = attrs.field(default=1, validator=between(1, 1_000_000))
+    """Runs for each combination of settings."""
+    seed: int = attrs.field(default=0, validator=between(0))
+    """Left out, one is drawn, shown and stored."""
+    measure_every: int | None = attrs.field(default=None, validator=between(1, 10_000_000_000))
+    """Games between measures. Left out, they thin out as the run goes on."""
+    until: str | None = None
+    """Stop a run once this holds, such as "success >= 0.99"."""
+    keep: Literal["games", "measures"] = "games"
+    """Whether the log holds every game, or only the measures."""
+
+
+@attrs.frozen(eq=False)
+class Variant:
+    """One combination, resolved."""
+
+    condition: str | None
+    plain: Plain
+    setup: Setup
+    settings: dict[str, Any]
+    """By dotted key, as the log holds them. Resolved again, they give the same setup."""
+    choices: dict[str, Choice]
+    """By the key of each part's table."""
+
+
+def resolve(chooser: Chooser, condition: str | None, layers: Sequence[Layer]) -> Variant:
+    def given(key: str, tables: Sequence[Mapping[str, Any]] = layers) -> list[Any]:
+        return [table[key] for table in tables if key in table]
+
+    games = [{"use": "guessing"}, *given("game")]
+    choices = {"game": chooser.choose(GAME, "game", games, None)}
+    game = choices["game"].part
+    if not isinstance(game, Game):
+        raise BadInput(f"the game {type(game).__name__} must derive from whorf.kernel.Game.")
+    layers = [{"measures": ["success_rate"], **game.defaults}, *layers]
+    kinds = {kind.name: kind for kind in game.parts}
+    fields = fields_of(Plain)
+    _check_keys(
+        layers, [*fields, *kinds, "game", "measures", "groups"], "there is no setting", game
+    )
+    values = {name: found[-1] for name in fields if (found := given(name, layers))}
+    values |= {name: None for name in ("until", "measure_every") if _is_off(values.get(name))}
+    plain = Plain(**{name: coerce(v, fields[name].type, name) for name, v in values.items()})
+    chains = {name: [game.parts[kind], *given(name)] for name, kind in kinds.items()}
+    for name, kind in kinds.items():
+        choices[name] = chooser.choose(kind, name, chains[name], type(game))
+    settings = attrs.asdict(plain)
+    for key, choice in choices.items():
+        settings |= {f"{key}.{name}": value for name, value in choice.settings.items()}
+
+    groups, sizes = [], {}
+    per_group = {"game": GAME} | {name: kind for name, kind in kinds.items() if kind.per_group}
+    for name, tables in _group_tables(given("groups")).items():
+        _check_keys(tables, [*_SIZES, *per_group], f"[groups.{name}] has no setting", game)
+        sizes[name] = _size(name, tables)
+        settings[f"groups.{name}.{sizes[name][0]}"] = json.loads(json.dumps(sizes[name][1]))
+        own = dict(choices)
+        for part, kind in per_group.items():
+            if changes := given(part, tables):
+                key, chain = f"groups.{name}.{part}", (chains | {"game": games})[part] + changes
+                own[part] = chooser.choose(kind, key, chain, None if kind is GAME else type(game))
+                choices[key] = own[part]
+                settings |= _differences(kind, key, choices[part], own[part], changes)
+        groups.append((name, own))
+    members = _members(sizes, plain.agents)
+
+    until = _parse_until(plain.until) if plain.until else None
+    measures, settings["measures"] = _measures(chooser, given("measures", layers)[-1], until, game)
+    choices |= {f"measures.{name}": choice for name, choice in measures.items()}
+    setup = Setup(
+        name=_game_name(choices["game"].offer.name),
+        groups=tuple(
+            Group(name, members[name], own["game"].part, {kind: own[kind].part for kind in kinds})
+            for name, own in [(REST, choices), *groups]
+        ),
+        agents=plain.agents,
+        games=plain.games,
+        measures={name: choice.part for name, choice in measures.items()},
+        measure_every=plain.measure_every,
+        until=until,
+        keep=plain.keep,
+    )
+    return Variant(condition, plain, setup, settings, choices)
+
+
+def _is_off(value: Any) -> bool:
+    return isinstance(value, str) and value in ("", "none")
+
+
+def _game_name(name: str) -> str:
+    """It names the game's view in SQL, so a class's name such as `MyGame` becomes `my-game`."""
+    return re.sub(r"[^a-z0-9]+", "-", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower())
+
+
+def _check_keys(tables: Sequence[Layer], known: list[str], complaint: str, game: Game) -> None:
+    for key in (key for table in tables for key in table if key not in known):
+        of_game = key in fields_of(type(game))
+        hint = f'Did you mean "game.{key}"?' if of_game else suggest(key, known)
+        raise BadInput(f'{complaint} "{key}". {hint}')
+
+
+def _group_tables(layers: list[Any]) -> dict[str, list[Layer]]:
+    found: dict[str, list[Layer]] = {}
+    for layer in layers:
+        if not isinstance(layer, Mapping) or not all(isinstance(t, dict) for t in layer.values()):
+            raise BadInput("each group is a table of its own, such as [groups.sceptics].")
+        for name, table in layer.items():
+            found.setdefault(name, []).append(table)
+    if REST in found:
+        raise BadInput(f'a group cannot be called "{REST}": that is the agents in no group.')
+    if len(found) > MAX_GROUPS:
+        raise BadInput(f"there are too many groups: the limit is {MAX_GROUPS}.")
+    return dict(sorted(found.items()))  # by name, so that the order in a file does not matter
+
+
+def _size(name: str, tables: list[Layer]) -> tuple[str, Any]:
+    stated = [keys for table in tables if (keys := [(k, table[k]) for k in _SIZES if k in table])]
+    if not stated or len(stated[-1]) > 1:
+        raise BadInput(f"[groups.{name}] needs just one of agents, share and members.")
+    ((how, value),) = stated[-1]
+    kind = {"agents": int, "share": float, "members": tuple[int, ...]}[how]
+    value = coerce(value, kind, f"groups.{name}.{how}")
+    if how != "members" and (value < 0 or (how == "share" and value > 1)):
+        allowed = "from 0 to 1" if how == "share" else "at least 0"
+        raise BadInput(f"groups.{name}.{how} must be {allowed}, not {value}.")
+    return how, value
+
+
+def _members(sizes: dict[str, tuple[str, Any]], agents: int) -> dict[str, tuple[range, ...]]:
+    """Listed members first. The other groups then take the lowest numbers that are left."""
+    members, listed = {}, set()
+    for name, (how, value) in sizes.items():
+        for agent in value if how == "members" else ():
+            if not 0 <= agent < agents or agent in listed:
+                problem = "is listed twice" if agent in listed else f"is not among the {agents}"
+                raise BadInput(f"groups.{name}.members: agent {agent} {problem}.")
+            listed.add(agent)
+        members[name] = [range(a, a + 1) for a in sorted(value)] if how == "members" else []
+    edges = [-1, *sorted(listed), agents]
+    free = [range(low + 1, high) for low, high in itertools.pairwise(edges)]
+    counts, shares = {}, 0.0
+    for name, (how, value) in sizes.items():
+        if how == "share":  # rounding the running total keeps two halves of 5 from making 6
+            before, shares = shares, shares + value
+            value = math.floor(shares * agents + 0.5 + 1e-9) - math.floor(
+                before * agents + 0.5 + 1e-9
+            )
+        counts[name] = 0 if how == "members" else value
+    if (total := len(listed) + sum(counts.values())) > agents:
+        raise BadInput(f"the groups add up to {total:,} agents, but there are only {agents:,}.")
+    for name, count in counts.items():
+        for index, span in enumerate(free):
+            members[name].append(span[:count])
+            free[index], count = span[count:], max(0, count - len(span))
+    return {name: tuple(filter(None, spans)) for name, spans in (members | {REST: free}).items()}
+
+
+def _differences(kind: Kind, key: str, common: Choice, own: Choice, changes: list[Any]) -> Layer:
+    """What a group sets for itself. In all else it follows the population, in a fork too."""
+    names = {name for change in changes for name in as_table(change, key)}
+    if kind is GAME:
+        fields = fields_of(type(common.part))
+        allowed = [name for name, field in fields.items() if field.metadata.get("per_group")]
+        for name in names - set(allowed):
+            raise BadInput(f"{key}.{name} cannot differ by group. {suggest('', allowed)}")
+    differs = {name for name, value in own.settings.items() if common.settings.get(name) != value}
+    shown = own.settings if "use" in names else names | differs
+    return {f"{key}.{name}": own.settings[name] for name in sorted(shown)}
+
+
+def _parse_until(text: str) -> Until:
+    found = re.fullmatch(r"\s*(\w[\w.-]*(?:\(.*\))?)\s*(>=|<=|==|>|<)\s*(\S+)\s*", text)
+    try:
+        number = float(found[3]) if found else math.nan
+    except ValueError:
+        number = math.nan
+    if not found or not math.isfinite(number):
+        raise BadInput(
+            f'until must compare one measure with a number, like "success >= 0.99", not "{text}".'
+        )
+    low, high = {
+        ">=": (number, math.inf),
+        ">": (math.nextafter(number, math.inf), math.inf),
+        "<=": (-math.inf, number),
+        "<": (-math.inf, math.nextafter(number, -math.inf)),
+        "==": (number, number),
+    }[found[2]]
+    return Until(found[1], low, high)
+
+
+def _measures(
+    chooser: Chooser, listed: Any, until: Until | None, game: Game
+) -> tuple[dict[str, Choice], list[Any]]:
+    """The measures by name, and as the log's setting. `until` adds its own, if that is missing."""
+    if isinstance(listed, str):
+        listed = parse_list(listed)
+    chosen, setting = {}, []
+
+    def add(entry: Any) -> None:
+        table = as_table(entry, "measures")
+        name = table.pop("name", None)
+        choice = chooser.choose(MEASURE, "measures", [table], type(game))
+        fields = fields_of(choice.offer.part)
+        own = {key: choice.settings[key] for key in fields if key in table}
+        stated = ", ".join(f"{k}={v}" for k, v in own.items() if v != fields[k].default)
+        name = coerce(name or choice.offer.name + f"({stated})" * bool(stated), str, "a name")
+        if name in chosen:
+            raise BadInput(f'two measures are called "{name}". Give one a `name` of its own.')
+        chosen[name] = choice
+        plain = name == choice.offer.name and not fields
+        setting.append(name if plain else {"name": name} | choice.settings)
+
+    for entry in listed if isinstance(listed, list | tuple) else [listed]:
+        add(entry)
+    if until and until.measure not in chosen:
+        known = {*chosen, *(offer.name for offer in chooser.registry.offers(MEASURE, type(game)))}
+        if until.measure not in known:
+            hint = suggest(until.measure, known)
+            raise BadInput(f'until: there is no measure "{until.measure}". {hint}')
+        add(until.measure)
+    return chosen, setting

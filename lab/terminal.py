@@ -1,0 +1,72 @@
+"""Printing for people. Whatever came from a log or a user is printed as text, never as markup."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.columns import Columns
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..replay.frames import brief
+
+_RICH_ROWS = 300  # rich lays out about 2,000 rows a second
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def console() -> Console:
+    """A pipe has no edge, so nothing is wrapped or cut to fit one."""
+    found = _Console(highlight=False)
+    return found if found.is_terminal else _Console(highlight=False, width=10_000)
+
+
+def printable(text: str) -> str:
+    """Control characters could move the cursor, or worse."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def say(text: str, style: str = "") -> None:
+    console().print(Text(printable(text), style))
+
+
+def heading(text: str) -> None:
+    say(text, "bold")
+
+
+def show(columns: Mapping[str, Sequence[Any]]) -> None:
+    """Columns that are wholly empty are left out."""
+    columns = {
+        name: c for name, c in columns.items() if any(v is not None for v in c) or not len(c)
+    }
+    if max(map(len, columns.values()), default=0) <= _RICH_ROWS:
+        console().print(_table(columns))
+        return
+    cells = [[printable(brief(value)) for value in [name, *c]] for name, c in columns.items()]
+    widths = [max(map(len, column)) for column in cells]
+    for row in zip(*cells, strict=True):
+        print("  ".join(map(str.rjust, row, widths)))
+
+
+def show_beside(tables: Mapping[str, Mapping[str, Sequence[Any]]]) -> None:
+    console().print(Columns([_table(t, name) for name, t in tables.items()], padding=(0, 4)))
+
+
+def _table(columns: Mapping[str, Sequence[Any]], title: str | None = None) -> Table:
+    named = Text(printable(title), "italic") if title else None
+    table = Table(
+        title=named, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+    )
+    for name, column in columns.items():
+        numeric = not any(isinstance(value, str) for value in column)
+        table.add_column(
+            Text(printable(name)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*(Text(printable(brief(value))) for value in row))
+    return table

@@ -1,0 +1,167 @@
+"""Trying an outside rule before it plays: is it repeatable, and does it mean the same compiled?"""
+
+import contextlib
+import dis
+import io
+import math
+import random
+import sys
+from collections.abc import Iterator, Mapping
+from types import FunctionType, ModuleType
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..kernel import BadInput, Kind, Notes, Question
+from ..kernel.calls import Callbacks, Compiler, call, methods_of, number
+from ..kernel.errors import Uncompilable
+from ..kernel.linking import Linker
+from .values import python_repr
+
+CASES = 300
+_DRAWS = {"random", "numpy.random", "secrets"}
+_INSTEAD = (
+    "so its runs could not be repeated. For chance, use the record's `random`. To remember"
+    " something about an entry, declare it in `notes`."
+)
+
+Answer = tuple[float, ...] | None
+"""What a rule returned and noted, or None if it failed."""
+
+
+@attrs.frozen
+class Verdict:
+    slow_because: str | None
+    """Why the rule must run as Python, if it must."""
+    failures: list[str]
+    """The cases in which it raised, or gave no finite number."""
+
+
+def vet(rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | None) -> Verdict:
+    """Raises if the rule is not repeatable. Without a compiler, that is all that is tried."""
+    name = type(rule).__name__
+    for function in Linker().reached(*methods_of(type(rule))):
+        if source := _draws_from(function):
+            raise BadInput(f"the rule {name} draws from `{source}`, {_INSTEAD}")
+    slow_because, failures = None, []
+    for question in (each for each in kind.questions if hasattr(rule, each.method)):
+        cases = make_cases(question, notes)
+        with _quiet():
+            answers = [_python(rule, question, case, failures) for case in cases]
+            memory = _memory(rule)
+            again = [_python(rule, question, case, []) for case in reversed(cases)]
+            if answers != again[::-1]:
+                raise BadInput(f"the rule {name} gave two answers to the same case, {_INSTEAD}")
+            if memory != _memory(rule):
+                raise BadInput(f"the rule {name} keeps state between calls, {_INSTEAD}")
+            if compiler and not slow_because:
+                slow_because = _compare(rule, question, notes, compiler, cases, answers)
+    return Verdict(slow_because, failures)
+
+
+def make_cases(question: Question, notes: Mapping[str, float]) -> list[dict[str, Any]]:
+    """A field whose default is 1 or more is taken for a count, and any other for a share."""
+    rng = random.Random(0)
+
+    def value(default: Any) -> Any:
+        if isinstance(default, bool):
+            return rng.random() < 0.5
+        if isinstance(default, float) and default >= 1:
+            return float(int(10 ** (6 * rng.random() ** 2)))
+        return rng.choice((0.5, 1.0, 0.25, 0.999)) if rng.random() < 0.2 else rng.random()
+
+    def case() -> dict[str, Any]:
+        fields = attrs.fields_dict(question.record)
+        made = {n: value(False if f.type is bool else f.default) for n, f in fields.items()}
+        if "notes" in made:
+            made["notes"] = {
+                n: rng.choice((start, start + value(1.0))) for n, start in notes.items()
+            }
+        return made
+
+    return [case() for _ in range(CASES)]
+
+
+def _python(rule: Any, question: Question, case: dict[str, Any], failures: list[str]) -> Answer:
+    def record() -> Any:
+        return question.record(
+            **case | ({"notes": Notes(**case["notes"])} if "notes" in case else {})
+        )
+
+    try:
+        answer = number(getattr(rule, question.method)(asked := record()), "returned")
+        return answer, *(number(getattr(asked.notes, n), "noted") for n in case.get("notes", ()))
+    except Exception as error:
+        failures.append(f"{record()}: {error!r}")
+        return None
+
+
+def _compare(
+    rule: Any, question: Question, notes: Mapping[str, float], compiler: Compiler,
+    cases: list[dict[str, Any]], answers: list[Answer],
+) -> str | None:  # fmt: skip
+    callbacks = Callbacks(compiler)
+    try:
+        bound = callbacks.rule(question, [rule], lambda _: False, notes)
+    except Uncompilable as error:
+        return f"it does not compile ({error})"
+    code, settings = int(bound.calls.code[0]), int(bound.calls.settings[0])
+    for case, answer in zip(cases, answers, strict=True):
+        for name, value in case.items():
+            if name == "notes":
+                bound.notes[:] = list(value.values())
+            else:
+                setattr(bound.record, name, value)
+        found = call(code, settings, bound.address), *bound.notes.tolist()
+        # Where the compiled form is in doubt, the Python form is asked in a run too.
+        if all(map(math.isfinite, found)) and not (answer and all(map(_close, found, answer))):
+            expected = answer[0] if answer else "an error"
+            return f"compiled, it gives {found[0]} where Python gives {expected}"
+    return None
+
+
+def _close(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=1e-12, abs_tol=1e-15)
+
+
+def _draws_from(function: FunctionType) -> str | None:
+    """Read from the code, because a rare draw would not show in the cases."""
+    cells = (cell.cell_contents for cell in function.__closure__ or ())
+    scope = function.__globals__ | dict(zip(function.__code__.co_freevars, cells, strict=True))
+    value = None
+    for step in dis.get_instructions(function):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            value = scope.get(step.argval)
+        elif step.opname == "IMPORT_NAME":
+            value = sys.modules.get(step.argval)
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, ModuleType):
+            value = getattr(value, step.argval, None)
+        else:
+            value = None
+        if isinstance(value, ModuleType) and value.__name__ in _DRAWS:
+            return value.__name__
+        owner = getattr(value, "__self__", value)
+        if isinstance(owner, random.Random | np.random.RandomState | np.random.Generator):
+            return "random" if isinstance(owner, random.Random) else "numpy.random"
+    return None
+
+
+def _memory(rule: Any) -> list[Any]:
+    """All that a rule could remember things in."""
+    own = [getattr(rule, field.name, None) for field in attrs.fields(type(rule))]
+    shared = [{k: v for k, v in vars(base).items() if k[:2] != "__"} for base in type(rule).__mro__]
+    functions = Linker().reached(*methods_of(type(rule)))
+    attached = [vars(function) for function in functions]
+    return [python_repr([own, shared, attached]), *map(Linker().fingerprint, functions)]
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """The author's `print` and `breakpoint()` are meant for real games."""
+    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
+            yield
+    finally:
+        sys.breakpointhook = hook

@@ -1,0 +1,105 @@
+"""A replayed state: its tables, its language, and the game that led to it."""
+
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from ..kernel.state import Agent, State
+from .frames import Frame, titled
+
+if TYPE_CHECKING:
+    from .run import LoggedRun
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class StateView(State):
+    run: "LoggedRun" = attrs.field(kw_only=True)
+
+    def agent(self, number: int) -> "AgentView":
+        return AgentView(self, super().agent(number).number)
+
+    def table(self, name: str, agent: int | None = None) -> Frame:
+        return Frame(super().table(name, agent))
+
+    @property
+    def game(self) -> dict[str, Any] | None:
+        """The game just played, with its `sentence`. There is none at step 0."""
+        for game in self.run.played(self.step, self.step).rows():
+            return game | {"sentence": self.run.tell(game)}
+        return None
+
+    def language(self) -> Frame:
+        """For each meaning, the share of agents whose strongest word is each word.
+
+        An agent with tied words is divided between them. It is read from the game's first table
+        whose keys are a meaning and a word, and is empty if there is none.
+        """
+        for index, table in enumerate(self.story.tables):
+            if len(table.keys) == 2 and table.keys[1].kind == "word":
+                break
+        else:
+            return Frame()
+        entries = self.entries[self.entries.table == index]
+        opens = np.ones(len(entries), bool)
+        opens[1:] = (entries.agent[1:] != entries.agent[:-1]) | (
+            entries.key[1:] != entries.key[:-1]
+        )
+        slot = np.cumsum(opens) - 1  # one for each agent and meaning
+        top = entries.value == np.maximum.reduceat(entries.value, np.flatnonzero(opens))[slot]
+        weights = 1 / np.bincount(slot[top])[slot[top]]
+        said = np.column_stack([entries.key[top], entries.subkey[top]]).astype(np.int64)
+        pairs, which = np.unique(said, axis=0, return_inverse=True)
+        shares = np.bincount(which.ravel(), weights, len(pairs)) / self.size
+        order = np.lexsort((-shares, pairs[:, 0]))
+        keys = zip(table.keys, pairs[order].T, strict=True)
+        shown = {column.name: self.names.show(column, values) for column, values in keys}
+        return Frame(shown, share=shares[order].tolist())
+
+    def to_json(self, agent: int | None = None) -> dict[str, Any]:
+        chosen = self.agents if agent is None else [self.agent(agent)]
+        labels = self.names.labels.get("agent")
+        agents = {
+            each.number: {"agent": each.number, "group": each.group}
+            | ({"label": labels[each.number]} if labels else {})
+            | {table.name: [] for table in self.story.tables}
+            for each in chosen
+        }
+        for table in self.story.tables:
+            for row in self.table(table.name, agent).rows():
+                agents[row.pop("agent")][table.name].append(row)
+        head = {"run": self.run.number, "step": self.step, "game": self.game}
+        language = {"language": self.language().rows()} if agent is None else {}
+        return head | language | {"agents": list(agents.values())}
+
+    def _frames(self) -> dict[str, Frame]:
+        where = f"run {self.run.number}, step {self.step:,}"
+        tables = {f"{t.name.capitalize()}, {where}": self.table(t.name) for t in self.story.tables}
+        language = self.language()
+        return ({f"Language, {where}": language} if language else {}) | tables
+
+    def __repr__(self) -> str:
+        return titled(self._frames(), as_html=False)
+
+    def _repr_html_(self) -> str:
+        return titled(self._frames(), as_html=True)
+
+
+@attrs.frozen(eq=False, repr=False)
+class AgentView(Agent):
+    def tables(self) -> dict[str, Frame]:
+        found = {t.name: self.state.table(t.name, self.number) for t in self.state.story.tables}
+        return {
+            name: Frame({key: column for key, column in table.items() if key != "agent"})
+            for name, table in found.items()
+        }
+
+    def _frames(self) -> dict[str, Frame]:
+        where = f"of agent {self.number} at step {self.state.step:,}"
+        return {f"{name.capitalize()} {where}": frame for name, frame in self.tables().items()}
+
+    def __repr__(self) -> str:
+        return titled(self._frames(), as_html=False)
+
+    def _repr_html_(self) -> str:
+        return titled(self._frames(), as_html=True)

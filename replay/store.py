@@ -1,0 +1,82 @@
+"""The file behind a log: short queries, and a check on each thing that they bring back."""
+
+import functools
+import json
+import sqlite3
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..kernel import schema
+from ..kernel.errors import BadInput, DamagedLog
+from ..kernel.formats import Material, expand
+from ..kernel.schema import Recipe, Source
+from ..kernel.story import Story
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise BadInput(f"there is no log at {path}.")
+        self.path, self._lock = path, threading.Lock()
+        self.story = functools.cache(self.story)
+        self.setup = functools.cache(self.setup)
+        try:
+            # Not "ro", which could not roll back what a killed writer left half done.
+            self.db = schema.connect(path, "rw", timeout=600)
+            self.db.conn.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF")
+            blank = schema.is_blank(self.db, path)
+        except sqlite3.DatabaseError as error:
+            raise BadInput(f"cannot read {path}: {error}.") from error
+        if blank:
+            raise BadInput(f"{path} is empty: no run has been logged in it.")
+
+    def query(self, sql: str, *parameters: Any) -> list[Any]:
+        """All the rows at once, so that no lock outlives the call to hold up a writer."""
+        try:
+            with self._lock:
+                return self.db.conn.execute(sql, parameters).fetchall()
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+                raise BadInput(f"another program has kept {self.path} locked.") from error
+            raise self.damaged(str(error)) from error
+
+    def records(self, sql: str, names: Sequence[str], *parameters: Any) -> list[dict[str, Any]]:
+        """`sql` is what follows the list of columns."""
+        rows = self.query(f"SELECT {', '.join(names)} {sql}", *parameters)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def damaged(self, what: str) -> DamagedLog:
+        return DamagedLog(f"{self.path} is damaged: {what}.")
+
+    def material(self, digest: str) -> Material:
+        for (data,) in self.query("SELECT data FROM materials WHERE digest = ?", digest):
+            if (material := Material(expand(data))).digest == digest:
+                return material
+        raise self.damaged(f"the material {digest} is missing or changed")
+
+    def story(self, digest: str) -> Story:
+        return Story.from_json(self.material(digest).value)
+
+    def setup(self, setup: int) -> tuple[Recipe, str]:
+        """Its recipe and its seal."""
+        columns = "game, condition, story, parts, seal"
+        found = self.query(f"SELECT {columns} FROM setups WHERE setup = ?", setup)
+        cells = self.query("SELECT key, value, type FROM setup_settings WHERE setup = ?", setup)
+        members = self.query("SELECT * FROM setup_groups WHERE setup = ?", setup)
+        try:
+            ((game, condition, story, parts, seal),) = found
+            groups: dict[str, list[range]] = {}
+            for _, first, last, name in members:
+                groups.setdefault(name, []).append(range(first, last + 1))
+            settings = {key: schema.setting_value(cell, kind) for key, cell, kind in cells}
+            sources = {key: Source(**source) for key, source in json.loads(parts).items()}
+            recipe = Recipe(game, condition, settings, groups, self.story(story), sources)
+            if recipe.seal(story) == seal:
+                return recipe, seal
+        except DamagedLog:
+            raise
+        except (ValueError, TypeError, AttributeError):
+            pass
+        raise self.damaged(f"the settings of setup {setup} are not as they were written")
