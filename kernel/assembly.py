@@ -110,7 +110,7 @@ def add_measures(
     """They come last, because their compiled form depends on the layout of `game`."""
     names, parts = list(stage.setup.measures), list(stage.setup.measures.values())
     built = [part.build(stage) if hasattr(part, "build") else {} for part in parts]
-    selves = [stage.compiler.settings(p, **more) for p, more in zip(parts, built, strict=True)]
+    selves = [stage.bind(p, **more) for p, more in zip(parts, built, strict=True)]
 
     def compiled(part: Any, settings: Struct) -> tuple[int, Struct] | None:
         if not hasattr(part, "compute") or stage.setup.interprets(part):

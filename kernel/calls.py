@@ -214,7 +214,7 @@ def number(value: Any, verb: str) -> float:
     return float(value)
 
 
-def failure(who: str, error: Exception) -> RunFailed:
+def failure(who: str, error: BaseException) -> RunFailed:
     """With the author's frames of the traceback, and none of the kernel's."""
     if isinstance(error, Misbehaved):
         return RunFailed(f"{who} {error}")

@@ -1,6 +1,6 @@
 """Plain functions into machine code, cached on disk. Importing this module loads numba."""
 
-# pyright: reportAttributeAccessIssue=false, reportPrivateImportUsage=false
+# pyright: reportAttributeAccessIssue=false, reportPrivateImportUsage=false, reportCallIssue=false
 import contextlib
 import functools
 import linecache

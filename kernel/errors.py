@@ -1,13 +1,10 @@
 """What can go wrong, and how it is said."""
 
 import difflib
-import logging
 import math
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
-
-notice = logging.getLogger("whorf").warning
-"""Tell the user something that is not a result. It goes to standard error."""
 
 
 class WhorfError(Exception):
@@ -28,6 +25,11 @@ class Uncompilable(BadInput):
 
 class RunFailed(WhorfError):
     """A rule, measure or game could not go on. The games before it are in the log."""
+
+
+def notice(text: str) -> None:
+    """Tell the user something that is not a result."""
+    print(text, file=sys.stderr)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

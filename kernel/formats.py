@@ -194,9 +194,9 @@ class Chain:
         head = self.base, span.first, span.last, sorted(span.words), sizes, span.state
         link = hashlib.sha256(to_json(head).encode())
         for _, rows in measures:
-            link.update(canonical(rows).astype("<f8", order="C"))
+            link.update(canonical(rows).astype("<f8", order="C").data)
         if span.rows is not None and span.changes is not None:
-            link.update(span.rows.view(np.uint8))
+            link.update(span.rows.view(np.uint8).data)
             link.update(encoded or span.changes.encode(span.first))
         size = SPAN["measures" if span.rows is None else "games"]
         if span.last % size or not span.last:

@@ -44,8 +44,8 @@ def type_of(kind: Any, link: Callable[[Any], Any]) -> Any:
     if isinstance(kind, Layout):
         return StructType({name: (offset, type_of(each, link)) for name, offset, each in kind})
     if isinstance(kind, Array):
-        of_structs = isinstance(kind.element, Layout)
-        element = type_of(kind.element, link) if of_structs else numba.from_dtype(kind.element)
+        held = kind.element
+        element = type_of(held, link) if isinstance(held, Layout) else numba.from_dtype(held)
         return types.Array(element, kind.ndim, "C")
     if isinstance(kind, Numbers):
         return types.UniTuple(_SCALARS[kind.code], kind.length)

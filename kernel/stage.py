@@ -11,6 +11,7 @@ from .errors import BadInput
 from .formats import Material
 from .parts import Group, Kind, Setup
 from .story import Column, Story, Table
+from .structs import Struct
 
 _MAX_STREAMS = 256
 _LABELS = "labels."
@@ -36,6 +37,13 @@ class Stage:
 
     def part(self, kind: Kind) -> Any:
         return self.setup.groups[0].parts[kind.name]
+
+    def bind(self, part: Any, **more: Any) -> Struct:
+        """What stands for `self` when compiled code calls one of the part's methods.
+
+        It holds the attributes that those methods read, and `more`.
+        """
+        return self.compiler.settings(part, **more)
 
     def each(self, value: Callable[[Group], Any]) -> np.ndarray:
         """For each agent, the value of its group."""

@@ -67,6 +67,11 @@ class Story:
     def row(self) -> np.dtype:
         return np.dtype([(c.name, "<f8" if c.kind == "number" else "<i8") for c in self.columns])
 
+    @property
+    def naming(self) -> Table | None:
+        """The first table whose keys are a meaning and a word."""
+        return next((t for t in self.tables if t.keys[1:] and t.keys[1].kind == "word"), None)
+
     def to_json(self) -> dict[str, Any]:
         return attrs.asdict(self)
 

@@ -4,6 +4,7 @@ Compiled code gets a struct as one pointer, so passing `game` from function to f
 nothing, and `game.world.scenes` reads the same whether the function is compiled or not.
 """
 
+import contextlib
 import ctypes
 import struct
 from types import FunctionType
@@ -111,4 +112,8 @@ def _lay_out(value: Any) -> tuple[Any, bytes, tuple[Any, ...]]:
     if isinstance(value, tuple) and value and all(type(item) in (int, float) for item in value):
         code = "q" if all(type(item) is int for item in value) else "d"
         return Numbers(code, len(value)), struct.pack(f"{len(value)}{code}", *value), (value,)
+    if isinstance(value, tuple) and value and all(type(item) is tuple for item in value):
+        with contextlib.suppress(ValueError):  # its rows differ in length
+            if (array := np.array(value)).dtype.kind in "if":
+                return _lay_out(array)
     raise TypeError(f"compiled code cannot hold a {type(value).__name__}")

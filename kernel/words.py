@@ -14,7 +14,8 @@ STEP_BITS = 34
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 _SCATTER = 2654435761  # prime, so multiplying by it permutes the names of each length
-_TAKEN = {"none"}  # pandas reads it as missing
+# pandas reads the first as missing, and nobody wants the others in a figure.
+_TAKEN = {"none", "dago", "dike", "kike", "nazi", "niga", "paki", "pedo", "puta", "puto", "rape"}
 
 
 def new_word(game: Struct) -> int:

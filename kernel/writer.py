@@ -104,7 +104,9 @@ class Writer:
         return self.db.execute("SELECT coalesce(max(run), 0) + 1 FROM legs").fetchone()[0]
 
     def add_legs(self, legs: Iterable[Leg], setup_seal: str) -> None:
-        self._insert("legs", [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs])
+        self._insert(
+            "legs", [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs]
+        )
 
     def store(self, materials: Iterable[Material]) -> None:
         for material in materials:

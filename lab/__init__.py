@@ -13,6 +13,17 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "open_log": "..replay",
+    "audit": "..replay.auditing",
+    "diff": "..replay.comparing",
+    "export": "..replay.exporting",
+    "verify": ".verifying",
+    "resume": ".resuming",
+    "fork": ".forking",
+    "measure": ".measuring",
+    "plot": ".plotting",
+    "effect": ".effects",
+    "reproduce": ".reproducing",
+    "view": ".explorer",
     "run": ".running",
     "RunsFailed": ".playing",
 }

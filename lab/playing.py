@@ -1,6 +1,7 @@
 """Playing the runs that a command has planned, and writing their blocks."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 
 import attrs
 
@@ -30,6 +31,8 @@ class Workers:
     """Who plays."""
 
     jobs: int | None = None
+    scheduler: str | None = None
+    executor: Executor | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:

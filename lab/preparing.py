@@ -90,7 +90,7 @@ def begin(setup: Setup, seed: int, compiler: Compiler, start: Checkpoint | None 
     except Uncompilable as error:
         raise BadInput(
             f'the game "{setup.name}" or one of its measures does not compile: {error}. To run as'
-            " plain Python, a game sets `compiled = False`, and a measure has `measure(self, state)`."
+            " plain Python, a game sets `compiled = False`, and a measure has the method `measure`."
         ) from error
     except WhorfError:
         raise

@@ -111,7 +111,7 @@ class LoggedRun:
                 first,
             )
             try:
-                start, end, blob = found[0] if found else (first, None, None)
+                start, end, blob = found[0] if found else (first, None, b"")
                 if not isinstance(end, int) or end < first:
                     raise DamagedLog("a block is missing")
                 changes = Changes.decode(expand(blob), start)

@@ -32,15 +32,12 @@ class StateView(State):
     def language(self) -> Frame:
         """For each meaning, the share of agents whose strongest word is each word.
 
-        An agent with tied words is divided between them. It is read from the game's first table
-        whose keys are a meaning and a word, and is empty if there is none.
+        An agent with tied words is divided between them. Empty if the game has no words.
         """
-        for index, table in enumerate(self.story.tables):
-            if len(table.keys) == 2 and table.keys[1].kind == "word":
-                break
-        else:
+        table = self.story.naming
+        if table is None:
             return Frame()
-        entries = self.entries[self.entries.table == index]
+        entries = self.entries[self.entries.table == self.story.tables.index(table)]
         opens = np.ones(len(entries), bool)
         opens[1:] = (entries.agent[1:] != entries.agent[:-1]) | (
             entries.key[1:] != entries.key[:-1]

@@ -24,6 +24,12 @@ set_option = click.option(
 sweep_option = click.option(
     "--sweep", "sweeps", multiple=True, metavar="KEY=A,B", help="Try each of these values."
 )
+jobs_option = click.option(
+    "--jobs", type=int, help="How many runs to play at once.  [default: the cores allowed]"
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Play on the Dask cluster at this address."
+)
 uncompiled_option = click.option(
     "--uncompiled", is_flag=True, help="Run rules as Python, so that breakpoint() works in them."
 )

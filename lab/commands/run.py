@@ -4,6 +4,7 @@ import click
 
 from . import (
     PATH,
+    jobs_option,
     json_option,
     overrides,
     plugin_option,
@@ -21,7 +22,7 @@ from . import (
 @set_option
 @sweep_option
 @plugin_option
-@click.option("--jobs", type=int, help="How many runs to play at once.")
+@jobs_option
 @uncompiled_option
 @json_option
 def command(

@@ -26,7 +26,7 @@ class Success:
 
     def compute(self, game: Struct) -> float:
         world, offsets = game.world, entry_offsets(game)
-        total = offsets[game.agents]
+        total = int(offsets[game.agents])
         words, distinct = number_words(game, total)
         lexical, said, heard = np.zeros(total), np.zeros(total), np.zeros(total)
         signs = np.zeros(total, np.int64)  # an entry's word and object, as one number

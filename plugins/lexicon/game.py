@@ -30,7 +30,7 @@ class LexiconGame(PopulationGame):
     learns: bool = attrs.field(default=True, metadata=PER_GROUP)
     """Turn this off for committed agents, who speak and hear but never change."""
 
-    parts: ClassVar = {UPDATE: "rescorla-wagner", INHIBITION: "lateral"}
+    parts: ClassVar = {**PopulationGame.parts, UPDATE: "rescorla-wagner", INHIBITION: "lateral"}
     causes: ClassVar = (
         *PopulationGame.causes,
         Cause("invent", "invent", rule="update"),

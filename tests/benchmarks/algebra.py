@@ -9,6 +9,7 @@ import timeit
 
 import numpy as np
 from scipy import stats
+
 from whorf.plugins.labels import Conjunction, Label
 
 x = np.random.default_rng(0).random((1_000_000, 3))

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 import pytest
 from scipy import stats
+
 from whorf.kernel import BadInput
 from whorf.plugins.labels import Conjunction, Label
 

@@ -5,6 +5,7 @@ import numba
 import numpy as np
 import pytest
 from scipy import stats
+
 from whorf.kernel import BadInput
 from whorf.plugins.labels import (
     Beta,

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from whorf.kernel import BadInput
 from whorf.plugins import tables
 from whorf.plugins.tables import read_table
@@ -84,9 +85,9 @@ def test_marks_inside_text_are_not_separators(save, tags):
         (CLEAN + "Total,5,2.5\n", 'row 4 ("Total") is read as data'),
     ],
 )
-def test_nothing_is_left_out_or_assumed_in_silence(save, caplog, content, said):
+def test_nothing_is_left_out_or_assumed_in_silence(save, capsys, content, said):
     objects(save(content))
-    assert said in caplog.text
+    assert said in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
