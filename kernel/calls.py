@@ -35,7 +35,7 @@ class Unanswered(Exception):
 
 
 def call(code: int, first: int, second: int) -> float:
-    return _Pointer(code)(first, second)
+    return _Pointer(int(code))(int(first), int(second))
 
 
 def ask(rule: Struct, agent: int) -> float:
