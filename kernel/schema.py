@@ -1,5 +1,6 @@
 """The log's tables and views, and what their rows hold. docs/log-format.md explains them."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -7,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 
 from .errors import BadInput, DamagedLog
-from .formats import Material, seal, to_json
+from .formats import Material, canonical, seal, to_json
 from .story import Column, Story
 
 if TYPE_CHECKING:
@@ -35,6 +37,9 @@ CREATE TABLE legs (run INTEGER, leg INTEGER, experiment INTEGER, setup INTEGER, 
     PRIMARY KEY (run, leg)) WITHOUT ROWID;
 CREATE TABLE leg_materials (run INTEGER, leg INTEGER, name TEXT, digest TEXT,
     PRIMARY KEY (run, leg, name)) WITHOUT ROWID;
+CREATE TABLE material_seals (run INTEGER, leg INTEGER, seal TEXT,
+    PRIMARY KEY (run, leg)) WITHOUT ROWID;
+CREATE TABLE reservations (last_run INTEGER, legs INTEGER);
 CREATE TABLE blocks (run INTEGER, first INTEGER, last INTEGER, state TEXT, digest TEXT,
     changes BLOB, PRIMARY KEY (run, first));
 CREATE TABLE snapshots (run INTEGER, step INTEGER, seal TEXT, state BLOB, PRIMARY KEY (run, step));
@@ -44,6 +49,9 @@ CREATE TABLE words (run INTEGER, word INTEGER, name TEXT, PRIMARY KEY (run, word
 CREATE TABLE measure_names (id INTEGER PRIMARY KEY, name TEXT UNIQUE);
 CREATE TABLE measure_values (run INTEGER, step INTEGER, id INTEGER, value REAL,
     PRIMARY KEY (run, step, id)) WITHOUT ROWID;
+CREATE TABLE later_measures (run INTEGER, name TEXT, first INTEGER, last INTEGER,
+    experiment INTEGER, settings TEXT, source TEXT, seal TEXT,
+    PRIMARY KEY (run, name, first)) WITHOUT ROWID;
 CREATE VIEW measures AS
     SELECT run, step, name, value FROM measure_values CROSS JOIN measure_names USING (id);
 CREATE VIEW latest_legs AS
@@ -119,6 +127,30 @@ class Leg:
 
     def seal(self, setup_seal: str) -> str:
         return seal(*attrs.astuple(self, recurse=False), setup_seal)
+
+
+@attrs.frozen
+class LaterMeasure:
+    """Values that were taken after the run, and so lie outside its chain."""
+
+    run: int
+    name: str
+    first: int
+    last: int
+    experiment: int
+    settings: str
+    """As JSON, with `use`."""
+    source: str
+    """The digest of the material that holds its source text."""
+
+    def seal(self, points: np.ndarray) -> str:
+        """`points` are its rows of (step, value)."""
+        values = hashlib.sha256(canonical(points).astype("<f8").tobytes()).hexdigest()
+        return seal(*attrs.astuple(self), values)
+
+
+def materials_seal(leg: Leg, digests: Mapping[str, str]) -> str:
+    return seal(leg.run, leg.leg, sorted(digests.items()))
 
 
 def setting_cell(value: Any) -> tuple[Any, str]:
