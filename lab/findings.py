@@ -1,0 +1,87 @@
+"""What reproducing studies found."""
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from ..replay import Frame
+from .claims import NO_CLAIM, Claim
+from .study import Figure, Study
+
+
+@attrs.frozen(eq=False)
+class Findings:
+    """Of one study."""
+
+    study: Study
+    folder: Path
+    claims: Sequence[Claim] = ()
+    figures: Sequence[Figure] = ()
+    experiment: str = ""
+    runs: int = 0
+    games: int = 0
+    error: str | None = None
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(claim.verdict for claim in self.claims if claim.verdict != NO_CLAIM)
+        verdicts = ", ".join(
+            f"{count} {verdict}" for verdict, count in sorted(counts.items())[::-1]
+        )
+        return "failed" if self.error else verdicts
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "study": self.study.name,
+            "title": self.study.title,
+            "source": self.study.source,
+            "runs": self.runs,
+            "games": self.games,
+            "error": self.error,
+            "claims": [claim.row() for claim in self.claims],
+            "figures": [str(self.folder / f"{figure.name}.png") for figure in self.figures],
+        }
+
+
+@attrs.frozen(eq=False, repr=False)
+class Reproduction:
+    folder: Path
+    findings: Sequence[Findings]
+    reduced: bool
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def claims(self) -> Frame:
+        return Frame.of(
+            [{"study": f.study.name} | claim.row() for f in self.findings for claim in f.claims]
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        studies = [each.to_json() for each in self.findings]
+        return {"report": str(self.report), "reduced": self.reduced, "studies": studies}
+
+    def __repr__(self) -> str:
+        return f"{self.report}\n{self.claims!r}"
+
+    def _repr_html_(self) -> str:
+        return self.claims._repr_html_()
+
+
+def write_csv(path: Path, frame: Frame) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = [list(frame), *(row.values() for row in frame.rows())]
+        csv.writer(file).writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    if isinstance(value, str):
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value
+    return None if value != value else value
