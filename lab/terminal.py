@@ -1,7 +1,10 @@
 """Printing for people. Whatever came from a log or a user is printed as text, never as markup."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -33,6 +36,26 @@ def printable(text: str) -> str:
 
 def say(text: str, style: str = "") -> None:
     console().print(Text(printable(text), style))
+
+
+def stream(lines: Iterable[str]) -> None:
+    """Print lines as they come: the first at once, and the rest several times a second."""
+    due = 0.0
+    for line in lines:
+        sys.stdout.write(line + "\n")
+        if (now := time.monotonic()) >= due:
+            sys.stdout.flush()
+            due = now + 0.05
+    sys.stdout.flush()  # here, a closed pipe can still be met quietly
+
+
+def stream_text(lines: Iterable[str]) -> None:
+    encoding = sys.stdout.encoding
+    stream(printable(line).encode(encoding, "replace").decode(encoding) for line in lines)
+
+
+def stream_json(values: Iterable[Any]) -> None:
+    stream(map(json.JSONEncoder(allow_nan=False, check_circular=False).encode, values))
 
 
 def heading(text: str) -> None:

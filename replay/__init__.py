@@ -1,8 +1,20 @@
 """Reading logs. Nothing here needs a plugin or the compiler, and nothing runs a log's code."""
 
+from .auditing import History, audit
+from .etymology import WordStory
 from .frames import Frame
 from .log import Log, open_log
 from .run import LoggedRun
 from .states import AgentView, StateView
 
-__all__ = ["AgentView", "Frame", "Log", "LoggedRun", "StateView", "open_log"]
+__all__ = [
+    "AgentView",
+    "Frame",
+    "History",
+    "Log",
+    "LoggedRun",
+    "StateView",
+    "WordStory",
+    "audit",
+    "open_log",
+]

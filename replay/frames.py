@@ -17,6 +17,16 @@ class Frame(dict[str, Any]):
         names = dict.fromkeys([*names, *(name for row in rows for name in row)])
         return cls({name: [row.get(name) for row in rows] for name in names})
 
+    @classmethod
+    def stack(cls, frames: Iterable["Frame"]) -> "Frame":
+        """One below another. A column is empty in the rows of a frame that lacks it."""
+        frames = list(frames)
+        names = dict.fromkeys(name for frame in frames for name in frame)
+        return cls({
+            name: [cell for frame in frames for cell in frame.get(name, [None] * frame.height)]
+            for name in names
+        })  # fmt: skip
+
     @property
     def height(self) -> int:
         return len(next(iter(self.values()), ()))
@@ -52,6 +62,10 @@ def brief(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def titled(frames: Mapping[str, Frame], as_html: bool) -> str:

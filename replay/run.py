@@ -1,20 +1,28 @@
 """One logged run: its games, its changes, and its state at any step."""
 
 import functools
-from collections.abc import Iterator, Mapping
-from typing import Any
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..kernel.errors import BadInput, DamagedLog
+from ..kernel.errors import BadInput, DamagedLog, suggest
 from ..kernel.formats import Changes, Material, expand, snapshot_seal
 from ..kernel.schema import Leg, Recipe, row_table
 from ..kernel.stage import labels_in
 from ..kernel.state import Names
-from ..kernel.story import fill
+from ..kernel.story import Column, fill
+from ..kernel.words import NO_WORD
+from .cells import Cells, Coded, coded, listed
+from .etymology import WordStory, competition, word_story
 from .frames import Frame, brief, titled
 from .states import StateView
 from .store import Store
+from .trails import Trail
+
+if TYPE_CHECKING:
+    from .auditing import History
 
 
 class LoggedRun:
@@ -42,6 +50,12 @@ class LoggedRun:
         """The leg that played this step."""
         return [leg for leg in self.legs if leg.first <= step][-1]
 
+    def stretches(self, first: int, last: int) -> Iterator[tuple[Leg, int, int]]:
+        """Each leg that played some of these steps, with the first and last that it played."""
+        starts = sorted({first, *(leg.first for leg in self.legs if first < leg.first <= last)})
+        for start, following in zip(starts, [*starts[1:], last + 1], strict=True):
+            yield self.leg_at(start), start, following - 1
+
     def recipe_at(self, step: int) -> Recipe:
         return self.store.setup(self.leg_at(step).setup)[0]
 
@@ -55,10 +69,46 @@ class LoggedRun:
         return Names(functools.cache(self._word), labels_in(self.materials(leg, "labels.")))
 
     def _word(self, word: int) -> str:
-        sql = "SELECT name FROM words WHERE run = ? AND word = ?"
-        for (name,) in self.store.query(sql, self.number, word):
-            return name
-        raise self.store.damaged(f"word {word} of run {self.number} has no name")
+        return self._words([word])[0] or ""
+
+    def _words(self, words: list[int]) -> list[str | None]:
+        sql = "SELECT word, name FROM json_each(?) CROSS JOIN words ON run = ? AND word = value"
+        names = dict(self.store.query(sql, json.dumps(words), self.number))
+        for word in words:
+            if word != NO_WORD and not isinstance(names.get(word), str):
+                raise self.store.damaged(f"word {word} of run {self.number} has no name")
+        return [names.get(word) for word in words]
+
+    def word_called(self, name: str) -> int:
+        sql = "SELECT word FROM words WHERE run = ? AND name = ?"
+        for (word,) in self.store.query(sql, self.number, name.encode(errors="replace").decode()):
+            return word
+        sql = "SELECT name FROM words WHERE run = ? AND typeof(name) = 'text' LIMIT 20000"
+        known = [each for (each,) in self.store.query(sql, self.number)]
+        hint = suggest(name, known)
+        if len(known) > 20 and hint.startswith("Choose"):
+            hint = "`whorf replay` shows the words in use."
+        raise BadInput(f'run {self.number} has no word "{name}". {hint}')
+
+    def spell(self, leg: Leg, column: Column, values: np.ndarray) -> Cells:
+        """A column as people see it."""
+        names = self.names_at(leg)
+        if column.kind == "word":
+            words = coded(values)
+            return Coded(self._words(list(words.values)), words.codes)
+        if column.choices or (column.kind == "integer" and column.name in names.labels):
+            distinct, codes = np.unique(values, return_inverse=True)
+            return Coded(names.show(column, distinct), codes)
+        return values
+
+    def check_agent(self, agent: int) -> int:
+        if not 0 <= agent < (size := self.settings["agents"]):
+            raise BadInput(f"there is no agent {agent}: they are numbered 0 to {size - 1}.")
+        return int(agent)
+
+    def group_of(self, agent: int, step: int) -> str:
+        rows = self.recipe_at(step).group_rows
+        return next(name for first, last, name in rows if first <= agent <= last)
 
     def step(self, step: int | None) -> int:
         """The step, if it can be replayed. By default, the last."""
@@ -68,7 +118,7 @@ class LoggedRun:
                 f" replay. To get them: whorf fork {self.store.path} --run {self.number}"
                 " --step 0 --set keep=games"
             )
-        if not self.store.query("SELECT 1 FROM blocks WHERE run = ? LIMIT 1", self.number):
+        if not self._has_begun:
             raise BadInput(f"run {self.number} is {self.status}, and has no step in the log.")
         if step is not None and not 0 <= step <= self.games:
             raise BadInput(
@@ -76,20 +126,83 @@ class LoggedRun:
             )
         return self.games if step is None else int(step)
 
+    @functools.cached_property
+    def _has_begun(self) -> bool:
+        ((last, ended),) = self.store.query(
+            "SELECT (SELECT last FROM blocks WHERE run = ?1 ORDER BY first DESC LIMIT 1),"
+            " (SELECT games FROM ends JOIN latest_legs USING (run, leg) WHERE run = ?1)",
+            self.number,
+        )
+        if not isinstance(self.games, int) or ended not in (None, last or 0):
+            raise self.store.damaged(
+                f"run {self.number} ended at step {ended}, but its blocks end at {last or 0}"
+            )
+        return last is not None
+
+    def steps(self, first: int | None, last: int | None) -> tuple[int, int]:
+        """A range that can be replayed. It stops at the run's end, if `last` lies beyond."""
+        first = self.step(first or 0)
+        if last is not None and last < first:
+            raise BadInput(f"the steps from {first} to {last} run backwards.")
+        return first, self.games if last is None else min(int(last), self.games)
+
     def state(self, step: int | None = None) -> StateView:
         """The state after this step. By default, the last."""
-        step = self.step(step)
-        recipe, names = self.recipe_at(step), self.names_at(self.leg_at(step))
-        return StateView(recipe.story, names, recipe.groups, step, self.entries(step), run=self)
+        return next(self.states([self.step(step)]))
 
-    def entries(self, step: int) -> Changes:
-        """The nearest snapshot, and the changes since. The last write wins."""
-        parts, first, pending = [], 0, 0
+    def states(self, steps: Iterable[int]) -> Iterator[StateView]:
+        """The state after each of these steps. Each is built on the one before, if that is near."""
+        state = None
+        for step in map(self.step, steps):
+            recipe, names = self.recipe_at(step), self.names_at(self.leg_at(step))
+            entries = self.entries(step, state if state and state.step <= step else None)
+            yield (state := StateView(recipe.story, names, recipe.groups, step, entries, run=self))
+
+    def held(self, step: int) -> Trail:
+        """The state, as the changes that would build it."""
+        return self.state(step).as_trail()
+
+    def audit(
+        self, agent: int | None = None, *, word: str | None = None,
+        table: str | Iterable[str] = (), cause: str | Iterable[str] = (),
+        first: int = 0, last: int | None = None,
+    ) -> "History":  # fmt: skip
+        """Iterate over it for the changes, or print it for the life story."""
+        from .auditing import History
+
+        return History(self, agent, word, table, cause, first, last)
+
+    def word(self, name: str, last: int | None = None) -> WordStory:
+        """Who coined it, who passed it to whom, its peak and its death."""
+        return word_story(self, name, 0, last)
+
+    def competition(
+        self, meaning: Any = None, *, first: int = 0, last: int | None = None,
+        points: int = 200, words: int | None = 10,
+    ) -> Frame:  # fmt: skip
+        """Each word's share of the agents, as in `StateView.language`, at about `points` steps.
+
+        For each meaning, or just this one, it follows the `words` whose shares peak highest.
+        """
+        return competition(self, meaning, first, last, points, words)
+
+    def walk(
+        self, first: int = 0, last: int | None = None, agent: int | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Each `step`, with its `game` and its `changes`; or just those that involve the agent."""
+        from .walking import walk
+
+        return walk(self, first, last, agent)
+
+    def entries(self, step: int, earlier: StateView | None = None) -> Changes:
+        """The nearest snapshot or `earlier` state, and the changes since. The last write wins."""
+        parts, first, pending = ([earlier.entries], earlier.step + 1, 0) if earlier else ([], 0, 0)
         for at, seal, blob, digest in self.store.query(
             "SELECT step, seal, snapshots.state, (SELECT digest FROM blocks WHERE run = ?1"
             " AND first <= step ORDER BY first DESC LIMIT 1)"
-            " FROM snapshots WHERE run = ?1 AND step <= ?2 ORDER BY step DESC LIMIT 1",
+            " FROM snapshots WHERE run = ?1 AND step BETWEEN ?2 AND ?3 ORDER BY step DESC LIMIT 1",
             self.number,
+            first,
             step,
         ):
             if not isinstance(blob, bytes) or snapshot_seal(str(digest), blob) != seal:
@@ -122,25 +235,48 @@ class LoggedRun:
 
     def rows(self, first: int, last: int) -> np.ndarray:
         """The games from step `first` to step `last` as they are stored, in `Story.row`'s form."""
-        table, first = row_table(self.recipe.game, self.story).replace('"', '""'), max(first, 1)
+        first = max(first, 1)
+        return self._rows("BETWEEN ? AND ?", (first, last), max(0, last - first + 1), first, last)
+
+    def rows_at(self, steps: np.ndarray) -> np.ndarray:
+        """The game of each of these steps, which are in order and may repeat."""
+        distinct, which = np.unique(steps, return_inverse=True)
+        if not len(distinct):
+            return np.empty(0, self.story.row)
+        first, last = int(distinct[0]), int(distinct[-1])
+        if last - first < 2 * len(distinct):
+            return self.rows(first, last)[steps - first]
+        chosen = [json.dumps(distinct.tolist())]
+        test = "IN (SELECT value FROM json_each(?))"
+        return self._rows(test, chosen, len(distinct), first, last)[which]
+
+    def _rows(self, test: str, given: Iterable[Any], count: int, first: int, last: int) -> Any:
+        table = row_table(self.recipe.game, self.story).replace('"', '""')
         columns = ", ".join(f"[{column.name}]" for column in self.story.columns)
-        sql = f'SELECT {columns} FROM "{table}" WHERE run = ? AND step BETWEEN ? AND ?'
-        rows = self.store.query(sql, self.number, first, last)
+        sql = f'SELECT {columns} FROM "{table}" WHERE run = ? AND step {test} ORDER BY step'
+        found = self.store.query(sql, self.number, *given)
+        where = f"between steps {first} and {last}"
+        if len(found) != count:
+            raise self.store.damaged(f"run {self.number} lacks games {where}")
+        size = self.settings["agents"]
+        limits = {"speaker": size, "hearer": size, "outcome": len(self.story.outcomes)}
         try:
-            if len(rows) == max(0, last - first + 1):
-                return np.array(rows, self.story.row)
-        except (TypeError, ValueError):
+            rows = np.fromiter(found, self.story.row, count)
+            if all(((rows[name] >= 0) & (rows[name] < top)).all() for name, top in limits.items()):
+                return rows
+        except (TypeError, ValueError, OverflowError):
             pass
-        raise self.store.damaged(f"run {self.number} lacks games between steps {first} and {last}")
+        raise self.store.damaged(f"run {self.number} has an impossible game {where}")
+
+    def game_columns(self, first: int, last: int) -> dict[str, Cells]:
+        rows, leg = self.rows(first, last), self.leg_at(last)
+        shown = {c.name: self.spell(leg, c, rows[c.name]) for c in self.story.columns}
+        return {"step": np.arange(max(first, 1), last + 1), **shown}
 
     def played(self, first: int = 1, last: int | None = None) -> Frame:
         """The games from step `first` to step `last`, with names for words and outcomes."""
-        first, last = max(first, 1), self.step(last)
-        rows, names = self.rows(first, last), self.names_at(self.leg_at(last))
-        shown = {
-            column.name: names.show(column, rows[column.name]) for column in self.story.columns
-        }
-        return Frame(step=list(range(first, last + 1)), **shown)
+        columns = self.game_columns(first, self.step(last))
+        return Frame({name: listed(cells) for name, cells in columns.items()})
 
     def tell(self, game: Mapping[str, Any]) -> str:
         """A row of `played`, in words."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..kernel.state import Agent, State
 from .frames import Frame, titled
+from .trails import Trail
 
 if TYPE_CHECKING:
     from .run import LoggedRun
@@ -21,6 +22,11 @@ class StateView(State):
 
     def table(self, name: str, agent: int | None = None) -> Frame:
         return Frame(super().table(name, agent))
+
+    def as_trail(self) -> Trail:
+        """The changes that would build it."""
+        nothing = np.full(len(self.entries), np.nan)
+        return Trail(self.run, self.run.leg_at(self.step), self.entries, nothing)
 
     @property
     def game(self) -> dict[str, Any] | None:

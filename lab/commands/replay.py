@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -6,7 +7,7 @@ import click
 from . import echo_json, json_option, log_argument, run_option
 
 if TYPE_CHECKING:
-    from ...replay import StateView
+    from ...replay import LoggedRun, StateView
 
 _AGENTS_SHOWN, _WORDS_SHOWN = 20, 8
 
@@ -15,21 +16,51 @@ _AGENTS_SHOWN, _WORDS_SHOWN = 20, 8
 @log_argument
 @run_option
 @click.option("--step", type=int, help="Show the state after this game.  [default: the last]")
+@click.option("--from", "first", type=int, help="Walk game by game from this step.")
+@click.option("--to", "last", type=int, help="Walk game by game up to this step.")
 @click.option("--agent", type=int, help="Show only this agent.")
 @json_option
-def command(log: Path, run: int | None, step: int | None, agent: int | None, as_json: bool) -> None:
-    """Rebuild the agents at a step, and tell the game just played.
+def command(
+    log: Path, run: int | None, step: int | None, first: int | None, last: int | None,
+    agent: int | None, as_json: bool,
+) -> None:  # fmt: skip
+    """Rebuild the agents at a step, or walk through a range of steps game by game.
 
     \b
     whorf replay whorf.db --run 51 --step 1000 --agent 3
+    whorf replay whorf.db --run 51 --from 990 --to 1000
     """
+    from ...kernel import BadInput
     from ...replay import open_log
+    from ..terminal import stream_json, stream_text
 
-    state = open_log(log).run(run).state(step)
-    if as_json:
-        echo_json(state.to_json(agent))
+    chosen = open_log(log).run(run)
+    if first is None and last is None:
+        if as_json:
+            echo_json(chosen.state(step).to_json(agent))
+        else:
+            _show(chosen.state(step), agent)
+    elif step is not None:
+        raise BadInput("give --step for one state, or --from and --to for a walk, but not both.")
+    elif as_json:
+        stream_json(chosen.walk(first or 0, last, agent))
     else:
-        _show(state, agent)
+        stream_text(_walk(chosen, *chosen.steps(first, last), agent))
+
+
+def _walk(run: "LoggedRun", first: int, last: int, agent: int | None) -> Iterator[str]:
+    from ...replay.lives import Teller
+
+    only = "" if agent is None else f", {run.call(run.check_agent(agent), last)}"
+    yield f"Run {run.number} ({run.recipe.game}), steps {first:,} to {last:,}{only}"
+    for _, start, stop in run.stretches(first, last):
+        teller = Teller(run, run.recipe_at(start).story)
+        for moment in run.walk(start, stop, agent):
+            step, game = moment["step"], moment["game"]
+            yield f"\nGame {step:,}: {game['sentence']}" if game else "\nThe start"
+            for change in moment["changes"]:
+                when = ", before the game" * bool(game and not change["role"])
+                yield f"  {run.call(change['agent'], step)}  {teller.change(change)}{when}"
 
 
 def _show(state: "StateView", agent: int | None) -> None:
