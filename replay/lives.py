@@ -88,7 +88,7 @@ def _tally(trail: Trail) -> Counter[tuple[str, str, str | None]]:
     kinds = rules.codes * len(story.tables) + trail.changes.table
     for _, at, count in zip(*np.unique(kinds, return_index=True, return_counts=True), strict=True):
         table, cause = story.tables[trail.changes.table[at]], story.causes[trail.changes.cause[at]]
-        tally[table.name, cause.name, rules.values[rules.codes[at]]] += int(count)
+        tally[table.name, cause.name, rules.values[int(rules.codes[at])]] += int(count)
     return tally
 
 
@@ -144,7 +144,7 @@ class Teller:
                 lead = group[-1] if replaced else group[0]
                 cause = self.causes[lead["cause"]]
                 if cause.sentence:
-                    text = self._sentence(cause, [lead, *group], records) + self._occasion(lead)
+                    text = self._sentence(cause, group, records) + self._occasion(lead, False)
                 elif replaced:
                     text = "left, and a newcomer took its place"
                 elif cause.kind == "given":
@@ -180,13 +180,18 @@ class Teller:
         return own if own in subjects or not subjects else subjects[0]
 
     def _sentence(self, cause: Cause, group: list[Record], records: list[Record]) -> str:
+        group = [record for record in group if record["cause"] == cause.name]
         alike = [record for record in records if record["cause"] == cause.name]
-        values = {record["table"]: record["after"] for record in [*alike, *group[1:]]}
+        told = {
+            name: _new_values([r for r in group if r["table"] == name])
+            or _new_values([r for r in alike if r["table"] == name][-1:])
+            or "nothing"
+            for name in self.tables
+        }
         for record in reversed([*group, *alike]):
-            values |= record["key"]
-        lead = next((r for r in group if r["key"]), group[0])
-        values |= {"before": lead["before"], "after": lead["after"]}
-        told = dict.fromkeys(self.tables, "nothing") | {n: _told(v) for n, v in values.items()}
+            told |= {name: _told(value) for name, value in record["key"].items()}
+        lead = next((record for record in group if record["key"]), group[0])
+        told |= {name: _told(lead[name]) for name in ("before", "after")}
         return fill(cause.sentence, told | {"partner": self._partner(lead)})
 
     def _given(self, records: list[Record]) -> str:
@@ -198,7 +203,7 @@ class Teller:
         entry, before, after = self.entry(record), record["before"], record["after"]
         why = f" by {_reason(record['cause'], record['rule'])}{self._occasion(record)}"
         if after is None:
-            return f"gave up {entry}{why}"
+            return f"gave up {entry}{why}{self._rival(record)}"
         if before is not None:
             return f"changed {entry} from {brief(before)} to {brief(after)}{why}"
         if kind == "adopt":
@@ -213,6 +218,14 @@ class Teller:
         doing = {"speaker": "speaking to", "hearer": "hearing", "bystander": "overhearing"}
         ending = f": {record['outcome'].replace('_', ' ')}" * outcome
         return f", {doing[record['role']]} {self._partner(record)}{ending}"
+
+    def _rival(self, record: Record) -> str:
+        """The word of the game, if it was another."""
+        step, columns = record["step"], [c for c in self.story.columns if c.kind == "word"]
+        if not (columns and record["role"]):
+            return ""
+        (word,) = self.run.played(step, step)[columns[0].name]
+        return "" if word is None or word in record["key"].values() else f" with {word}"
 
     def _partner(self, record: Record) -> str:
         partner = record["partner"]
@@ -237,6 +250,12 @@ class Teller:
         """Any change, in full."""
         who = self.run.call(record["agent"], record["step"])
         return f"step {record['step']:,}  {who}  {self.change(record)}{self._occasion(record)}"
+
+
+def _new_values(records: list[Record]) -> str:
+    """Of one table. Several entries, such as a prototype's channels, go by their last keys."""
+    values = {tuple(record["key"].values())[-1:]: _told(record["after"]) for record in records}
+    return ", ".join(f"{_told(*key)} {v}" if len(values) > 1 else v for key, v in values.items())
 
 
 def _reason(cause: str, rule: str | None) -> str:
