@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
-from ...kernel import BadInput
+from ...kernel import BadInput, between
 from .checks import numbers, positives, proportions, tuples
 
 Pairs = tuple[tuple[float, float], ...]
@@ -43,6 +43,17 @@ class Environment(Protocol):
     def attribute(self, draw: Draw) -> float:
         """The attribute's value, from 0 to 1. Plain scalar Python, so that it compiles."""
         ...
+
+
+def require_environment(environment: Any) -> None:
+    members = ("dimensions", "uniforms", "attribute")
+    if isinstance(environment, type) or not all(hasattr(environment, name) for name in members):
+        raise BadInput(
+            f"{environment!r} is not an environment. Use one such as Uniform([[0, 1], [0, 0.5]]), "
+            "or your own with `dimensions`, `uniforms` and `attribute`."
+        )
+    if environment.dimensions < 2:
+        raise BadInput(f"weights need a world of at least 2 dimensions, not {environment.dimensions}.")
 
 
 def elements(environment: Environment, uniforms: np.ndarray) -> np.ndarray:
@@ -92,6 +103,7 @@ class Uniform:
     ranges: Pairs = attrs.field(
         default=((0, 1), (0, 0.5)), converter=_as_ranges, validator=_in_order
     )
+    """A [low, high] pair for each dimension, within 0 to 1."""
 
     @property
     def dimensions(self) -> int:
@@ -149,11 +161,14 @@ class _Tabulated:
 
 @attrs.frozen
 class Beta(_Tabulated):
-    """Each attribute is Beta(alpha, beta), stretched over its range: [0, 1] if left out."""
+    """Each attribute is Beta(alpha, beta), stretched over its range."""
 
     alpha: tuple[float, ...] = attrs.field(default=(2, 2), converter=_each(positives))
+    """The first shape, for each dimension."""
     beta: tuple[float, ...] = attrs.field(default=(2, 5), converter=_each(positives))
+    """The second shape, for each dimension."""
     ranges: Pairs = attrs.field(default=(), converter=_optional_ranges, validator=_in_order)
+    """A [low, high] pair for each dimension. Left out, each is [0, 1]."""
 
     def __attrs_post_init__(self) -> None:
         from scipy.stats import beta
@@ -164,14 +179,14 @@ class Beta(_Tabulated):
 
 @attrs.frozen
 class Normal(_Tabulated):
-    """Each attribute is normal, truncated to its range: [0, 1] if left out.
-
-    `mean` and `sd` describe the distribution before it is truncated.
-    """
+    """Each attribute is normal, truncated to its range."""
 
     mean: tuple[float, ...] = attrs.field(default=(0.5, 0.25), converter=_each(numbers))
+    """For each dimension, before truncation."""
     sd: tuple[float, ...] = attrs.field(default=(0.2, 0.2), converter=_each(positives))
+    """For each dimension, before truncation."""
     ranges: Pairs = attrs.field(default=(), converter=_optional_ranges, validator=_in_order)
+    """A [low, high] pair for each dimension. Left out, each is [0, 1]."""
 
     def __attrs_post_init__(self) -> None:
         from scipy.stats import truncnorm
@@ -196,6 +211,7 @@ class Rows:
     rows: tuple[tuple[float, ...], ...] = attrs.field(
         default=((0.9, 0.4), (0.6, 0.1)), converter=_as_rows
     )
+    """The elements, each a list of attributes from 0 to 1."""
 
     @property
     def dimensions(self) -> int:
@@ -207,3 +223,20 @@ class Rows:
 
     def attribute(self, draw: Draw) -> float:
         return self.rows[int(draw.uniforms[0] * len(self.rows))][draw.dimension]
+
+
+@attrs.frozen
+class Emergent:
+    """Four attributes. The third is below 0.5, except in some elements of L1 ∧ L2."""
+
+    chance: float = attrs.field(default=0.5, validator=between(0, 1))
+    """That an element of L1 ∧ L2 has its third attribute between 0.8 and 1."""
+
+    dimensions, uniforms = 4, 5
+
+    def attribute(self, draw: Draw) -> float:
+        uniforms = draw.uniforms
+        if draw.dimension != 2:
+            return uniforms[draw.dimension]
+        emerges = uniforms[0] >= 0.5 and uniforms[1] >= 0.5 and uniforms[4] < self.chance
+        return 0.8 + 0.2 * uniforms[2] if emerges else 0.5 * uniforms[2]

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ...kernel import BadInput, suggest
 from .checks import numbers, positives, proportions, tuples
 from .drift import POINTS, Drift
-from .environments import Environment, Pairs
+from .environments import Environment, Pairs, require_environment
 
 _MODELS = ("lewis-lawry", "altered")
 _SAME = 1e-6  # weights closer than this are one
@@ -86,7 +86,7 @@ def predict(
     rate = _as_rate(rate)
     if model not in _MODELS:
         raise BadInput(f'There is no model "{model}". {suggest(str(model), _MODELS)}')
-    _require_environment(environment)
+    require_environment(environment)
     drift = Drift(environment, np.sort(reliabilities, axis=None), model == "altered")
 
     frozen = _frozen(drift)
@@ -128,17 +128,6 @@ def _theorem_5(positive: float, dialogues: ArrayLike, rate: float) -> tuple[floa
 
 def _as_rate(rate: float) -> float:
     return float(proportions(positives(rate, "rate", "a number", 0).item(), "rate", "a number", 0))
-
-
-def _require_environment(environment: Any) -> None:
-    members = ("dimensions", "uniforms", "attribute")
-    if isinstance(environment, type) or not all(hasattr(environment, name) for name in members):
-        raise BadInput(
-            f"{environment!r} is not an environment. Use one such as Uniform([[0, 1], [0, 0.5]]), "
-            "or your own with `dimensions`, `uniforms` and `attribute`."
-        )
-    if environment.dimensions < 2:
-        raise BadInput(f"Weights need at least 2 dimensions, not {environment.dimensions}.")
 
 
 def _frozen(drift: Drift) -> np.ndarray | None:
