@@ -1,24 +1,17 @@
-"""Label semantics: combining concepts, and agreeing on the weights of their dimensions."""
+"""Label semantics: combining concepts, agreeing on their weights, and coining new ones."""
 
 from .algebra import Concept, Conjunction, Label, Negation
-from .environments import Beta, Draw, Environment, Normal, Rows, Uniform, elements
+from .coining import Coining
+from .environments import Beta, Draw, Emergent, Environment, Normal, Rows, Uniform, elements
 from .predictor import Prediction, Root, expected_weight, predict, weight_variance
+from .table import Objects
+from .updates import WEIGHT_UPDATE, Altered, Dialogue, LewisLawry
+from .weights import Weights
+from .worlds import WORLD
 
 __all__ = [
-    "Beta",
-    "Concept",
-    "Conjunction",
-    "Draw",
-    "Environment",
-    "Label",
-    "Negation",
-    "Normal",
-    "Prediction",
-    "Root",
-    "Rows",
-    "Uniform",
-    "elements",
-    "expected_weight",
-    "predict",
+    "WEIGHT_UPDATE", "WORLD", "Altered", "Beta", "Coining", "Concept", "Conjunction", "Dialogue",
+    "Draw", "Emergent", "Environment", "Label", "LewisLawry", "Negation", "Normal", "Objects",
+    "Prediction", "Root", "Rows", "Uniform", "Weights", "elements", "expected_weight", "predict",
     "weight_variance",
-]
+]  # fmt: skip

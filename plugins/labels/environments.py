@@ -53,7 +53,9 @@ def require_environment(environment: Any) -> None:
             "or your own with `dimensions`, `uniforms` and `attribute`."
         )
     if environment.dimensions < 2:
-        raise BadInput(f"weights need a world of at least 2 dimensions, not {environment.dimensions}.")
+        raise BadInput(
+            f"weights need a world of at least 2 dimensions, not {environment.dimensions}."
+        )
 
 
 def elements(environment: Environment, uniforms: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...kernel import BadInput, Kind, Stage, Stream, Struct, hookimpl, uniform
 from .environments import Beta, Emergent, Environment, Normal, Rows, Uniform, require_environment
+from .table import Objects
 
 WORLD = Kind("world", "register_worlds", methods=("attribute",))
 MAX_DIMENSIONS = 1000  # each is a column of the log, and SQLite allows 2,000
@@ -45,4 +46,11 @@ def draw_element(world: Struct, stream: Stream, element: np.ndarray) -> None:
 
 @hookimpl
 def register_worlds() -> dict[str, type]:
-    return {"uniform": Uniform, "beta": Beta, "normal": Normal, "rows": Rows, "emergent": Emergent}
+    return {
+        "uniform": Uniform,
+        "beta": Beta,
+        "normal": Normal,
+        "rows": Rows,
+        "emergent": Emergent,
+        "table": Objects,
+    }

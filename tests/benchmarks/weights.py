@@ -21,7 +21,16 @@ def whorf(keep):
         with tempfile.TemporaryDirectory() as folder:
             settings = {"world.ranges": RANGES, "game.reliability": RELIABILITY}
             log = Path(folder, "speed.db")
-            run("weights", games=games, keep=keep, seed=1, log=log, jobs=1, progress=False, **settings)
+            run(
+                "weights",
+                games=games,
+                keep=keep,
+                seed=1,
+                log=log,
+                jobs=1,
+                progress=False,
+                **settings,
+            )
 
     return play
 
