@@ -1,0 +1,124 @@
+"""Prototypes: a category is a point, and an object belongs to the nearest.
+
+A prototype's number is the step at which it was made, so the older has the lower number.
+"""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ...kernel import (
+    Column,
+    RunFailed,
+    Stage,
+    Struct,
+    Table,
+    between,
+    entries,
+    entries_for,
+    hookimpl,
+    put,
+    remove,
+)
+from ..lexicon.speech import NOTHING
+from .categories import Categoriser, add_category, merge_categories
+from .scenes import MAX_OBJECTS, Space, distance, usual_spacing
+
+PROTOTYPE = Table("prototype", (Column("category"), Column("channel")))
+
+
+@attrs.frozen
+class Prototypes(Categoriser):
+    """Add, shift, merge and forget prototypes (after Steels & Belpaeme 2005)."""
+
+    shift_rate: float = attrs.field(default=0.05, validator=between(0, 1))
+    """The share of the way to the topic that a prototype moves when it adapts."""
+    merge_distance: float | None = attrs.field(default=None, validator=between(0))
+    """Merge prototypes that come closer than this. Left out, it suits the world: 25 for chips."""
+
+    def build(self, stage: Stage, space: Space) -> dict[str, Any]:
+        given = self.merge_distance
+        return {
+            "table": stage.add_table(PROTOTYPE),
+            "merge_distance": usual_spacing(stage, space) / 2 if given is None else float(given),
+            "nearest": np.zeros(MAX_OBJECTS, np.int64),
+            "points": np.zeros((2, len(space.channels))),
+        }
+
+    def look(self: Any, game: Struct, agent: int) -> None:
+        for thing in range(game.scene.size):
+            self.nearest[thing] = _nearest(self, game, agent, game.scene.objects[thing], NOTHING)
+
+    def matches(self: Any, game: Struct, agent: int, category: int, thing: int) -> bool:
+        return self.nearest[thing] == category
+
+    def grow(self: Any, game: Struct, agent: int, topic: int) -> None:
+        held = entries(game.ontology, agent)  # a starting state may have taken the step's number
+        category = max(game.step, held[-1].key + 1) if len(held) else game.step
+        add_category(game, agent, category, game.cause.place)
+        _place(self, game, agent, category, game.scene.objects[topic], game.cause.place)
+
+    def adapt(self: Any, game: Struct, agent: int, category: int, topic: int) -> None:
+        point = _position(self, game, agent, category, self.points[0])
+        for channel in range(len(point)):
+            point[channel] += self.shift_rate * (
+                game.scene.objects[topic, channel] - point[channel]
+            )
+        _place(self, game, agent, category, point, game.cause.shift)
+
+        neighbour = _nearest(self, game, agent, point, category)
+        if neighbour == NOTHING:
+            return
+        other = _position(self, game, agent, neighbour, self.points[1])
+        if distance(game, point, other) < self.merge_distance:
+            for channel in range(len(point)):
+                point[channel] = (point[channel] + other[channel]) / 2
+            older, younger = min(category, neighbour), max(category, neighbour)
+            merge_categories(game, agent, older, younger)
+            _place(self, game, agent, older, point, game.cause.merge)
+
+    def discard(self: Any, game: Struct, agent: int, category: int, cause: int) -> None:
+        for channel in range(game.world.channels):
+            remove(game.tables[self.table], agent, category, channel, cause)
+
+    def difference(self: Any, game: Struct, agent: int, own: int, other: int, theirs: int) -> float:
+        point = _position(self, game, agent, own, self.points[0])
+        return distance(game, point, _position(self, game, other, theirs, self.points[1]))
+
+
+def _nearest(self: Struct, game: Struct, agent: int, point: np.ndarray, but: int) -> int:
+    """The agent's nearest prototype, `but` for one. On a tie, the oldest."""
+    held, weights = entries(game.tables[self.table], agent), game.world.weights
+    channels, least, nearest = len(weights), math.inf, NOTHING
+    if len(held) != channels * len(entries(game.ontology, agent)):
+        raise RunFailed("every category in the starting state needs a prototype on every channel.")
+    for first in range(0, len(held), channels):
+        total = 0.0
+        for channel in range(channels):
+            gap = (held[first + channel].value - point[channel]) * weights[channel]
+            total += gap * gap
+        if total < least and held[first].key != but:
+            least, nearest = total, held[first].key
+    return nearest
+
+
+def _position(
+    self: Struct, game: Struct, agent: int, category: int, into: np.ndarray
+) -> np.ndarray:
+    for entry in entries_for(game.tables[self.table], agent, category):
+        into[entry.subkey] = entry.value
+    return into
+
+
+def _place(
+    self: Struct, game: Struct, agent: int, category: int, point: np.ndarray, cause: int
+) -> None:
+    for channel in range(len(point)):
+        put(game.tables[self.table], agent, category, channel, point[channel], cause)
+
+
+@hookimpl
+def register_categorisers() -> dict[str, type]:
+    return {"prototypes": Prototypes}
