@@ -1,7 +1,8 @@
 """Putting together `game`, the struct that the loop and the game's functions are handed."""
 
+import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -73,7 +74,8 @@ def assemble(stage: Stage, callbacks: Callbacks, state: Changes | None, **fields
     return assembled
 
 
-def _numbered(items: Iterable[Any]) -> Struct:
+@functools.lru_cache
+def _numbered(items: tuple[Any, ...]) -> Struct:
     return Struct(**{item.name: index for index, item in enumerate(items)})
 
 

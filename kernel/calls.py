@@ -40,12 +40,12 @@ def call(code: int, first: int, second: int) -> float:
 
 def ask(rule: Struct, agent: int) -> float:
     """The answer of this agent's rule to `rule.record`, which the game has just filled."""
-    group, notes = rule.group_of[agent], rule.notes
+    group, notes = rule.group_of[np.uint64(agent)], rule.notes
     for index in range(len(notes)):
         notes[index] = rule.noted[index]
     answer = _compiled(rule.calls, group, rule.address)
-    for index in range(len(notes)):
-        answer += 0 * notes[index]  # NaN, unless the note is finite
+    for note in notes:
+        answer += 0 * note  # NaN, unless the note is finite
     return answer if math.isfinite(answer) else _interpreted(rule.calls, group, agent)
 
 
@@ -75,6 +75,7 @@ class Compiler(Linker):
     def __init__(self) -> None:
         super().__init__()
         self.announced = False
+        self._fields: dict[int, tuple[dict[str, Any], Any]] = {}
         self.entry = functools.cache(self.entry)
         self.pointer = functools.cache(self.pointer)
         self.mentions = functools.cache(self.mentions)
@@ -95,12 +96,13 @@ class Compiler(Linker):
 
     def settings(self, part: Any, **more: Any) -> Struct:
         """`self` for a compiled method: those attributes that it reads, and that a struct holds."""
-        fields = {}
-        for name in sorted(self.mentions(type(part))):
-            with contextlib.suppress(AttributeError, TypeError, struct.error):
-                Struct(value=(value := getattr(part, name)))
-                fields[name] = value
-        return Struct(**{**fields, **more})
+        if id(part) not in self._fields:
+            self._fields[id(part)] = {}, part  # which keeps the id taken
+            for name in sorted(self.mentions(type(part))):
+                with contextlib.suppress(AttributeError, TypeError, struct.error):
+                    Struct(value=(value := getattr(part, name)))
+                    self._fields[id(part)][0][name] = value
+        return Struct(**self._fields[id(part)][0] | more)
 
 
 def methods_of(part: type) -> list[FunctionType]:
@@ -156,9 +158,9 @@ class Callbacks:
         blank = {name: False if f.type in (bool, "bool") else 0.0 for name, f in shape.items()}
         record = Struct(**blank | {"notes": written})
         # The game sees the notes as an array and the rule by name, so one loop serves all rules.
-        *plain, (_, offset, _) = layout_of(record)
+        *plain, (_, offset, _) = layout_of(record).fields
         named = layout_of(Struct(**dict.fromkeys(names, 0.0)))
-        subject = Layout([*plain, ("notes", offset, named)])
+        subject = Layout((*plain, ("notes", offset, named)))
         read = struct.Struct("".join(kind + "0q" for _, _, kind in plain)).unpack_from
         memory, make = record._memory, question.record
         methods = [getattr(rule, question.method, None) for rule in rules]

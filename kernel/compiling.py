@@ -21,7 +21,7 @@ from .errors import Uncompilable, notice
 from .fragments import Inner, once_per_type
 from .linking import digest, relinked
 from .strict import Strict
-from .structs import Layout
+from .structs import Layout, part_of
 
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 _OPTIONS = {
@@ -29,6 +29,7 @@ _OPTIONS = {
     "checked": {"boundscheck": True, "pipeline_class": Inner},
     "trusted": {"error_model": "numpy", "pipeline_class": Inner},
 }
+_PRIMITIVES: dict[Any, Any] = {calls.call: native.call, part_of: native.part_of}
 _TOOLS = digest(
     [
         Path(__file__).with_stem(name).read_bytes()
@@ -86,8 +87,8 @@ def _wrap(
 
 
 def _link(linker: Compiler, mode: str, function: FunctionType) -> Any:
-    if function is calls.call:
-        return native.call
+    if function in _PRIMITIVES:
+        return _PRIMITIVES[function]
     key = digest((linker.fingerprint(function), mode, numba.config.BOUNDSCHECK, _TOOLS))
     if key not in _compiled:
         _compiled[key] = None  # a function that calls itself is left to Python

@@ -42,7 +42,9 @@ register_model(StructType)(models.OpaqueModel)
 def type_of(kind: Any, link: Callable[[Any], Any]) -> Any:
     """The numba type of a struct's field. `link` compiles a function."""
     if isinstance(kind, Layout):
-        return StructType({name: (offset, type_of(each, link)) for name, offset, each in kind})
+        return StructType(
+            {name: (offset, type_of(each, link)) for name, offset, each in kind.fields}
+        )
     if isinstance(kind, Array):
         held = kind.element
         element = type_of(held, link) if isinstance(held, Layout) else numba.from_dtype(held)
@@ -70,19 +72,28 @@ def _slot(builder: Any, base: Any, offset: int, kind: Any) -> Any:
     return builder.bitcast(builder.gep(base, [_WORD(offset)], inbounds=True), kind.as_pointer())
 
 
+def _fixed(builder: Any, base: Any, offset: int, kind: Any) -> Any:
+    """Load a pointer or a size. Only Python changes these, so they need not be read again."""
+    value = builder.load(_slot(builder, base, offset, kind))
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
 @lower_getattr_generic(StructType)
 def _get(context: Any, builder: Any, struct: StructType, base: Any, name: str) -> Any:
     offset, kind = struct.members[name]
     if _is_function(kind):  # the type says which function, so the call is a direct one
         return context.get_dummy_value()
+    if isinstance(kind, StructType):
+        return _fixed(builder, base, offset, _POINTER)
     if not isinstance(kind, types.Array | types.UnicodeType):
         place = _slot(builder, base, offset, context.get_data_type(kind))
         return context.unpack_value(builder, kind, place)
     # Python owns the memory, so `meminfo` stays null and numba counts no references to it.
     value = cgutils.create_struct_proxy(kind)(context, builder)
-    data = builder.load(_slot(builder, base, offset, value.data.type))
+    data = _fixed(builder, base, offset, value.data.type)
     sizes = range(offset + 8, offset + 8 + 8 * getattr(kind, "ndim", 1), 8)
-    shape = [builder.load(_slot(builder, base, at, _WORD)) for at in sizes]
+    shape = [_fixed(builder, base, at, _WORD) for at in sizes]
     if isinstance(kind, types.UnicodeType):
         value.data, value.length, value.hash = data, shape[0], _WORD(-1)
         value.kind = ir.IntType(32)(4)  # bytes to a letter
@@ -125,3 +136,19 @@ def call(_typing: Any, code: Any, first: Any, second: Any) -> Any:
         return builder.call(builder.inttoptr(arguments[0], kind), arguments[1:])
 
     return types.float64(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def part_of(_typing: Any, array: Any, start: Any, length: Any) -> Any:
+    """The compiled form of `structs.part_of`, for a struct's array, which has no `meminfo`."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        whole = context.make_array(array)(context, builder, arguments[0])
+        part, data = (
+            context.make_array(array)(context, builder),
+            builder.gep(whole.data, [arguments[1]]),
+        )
+        populate_array(part, data, [arguments[2]], whole.strides, whole.itemsize, meminfo=None)
+        return part._getvalue()
+
+    return array(array, types.int64, types.int64), generate

@@ -94,7 +94,7 @@ class Stage:
         game = self.setup.game
         outcome = Column("outcome", "choice", [outcome.name for outcome in game.outcomes])
         columns = Column("speaker", "agent"), Column("hearer", "agent"), outcome, *self._columns
-        return Story(columns, tuple(self._tables), game.outcomes, game.causes)
+        return Story(columns, tuple(self._tables), tuple(game.outcomes), tuple(game.causes))
 
     def streams(self) -> tuple[np.ndarray, np.ndarray]:
         return self._streams[: len(self._keys)], np.array(self._keys, np.uint64)

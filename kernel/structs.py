@@ -6,17 +6,22 @@ nothing, and `game.world.scenes` reads the same whether the function is compiled
 
 import contextlib
 import ctypes
+import functools
 import struct
 from types import FunctionType
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 _CODES = {bool: "?", int: "q", float: "d"}
 
 
-class Layout(tuple[tuple[str, int, Any], ...]):
+@attrs.frozen(cache_hash=True)
+class Layout:
     """The name, offset and kind of each field. Structs of one layout share compiled code."""
+
+    fields: tuple[tuple[str, int, Any], ...]
 
 
 class Array(NamedTuple):
@@ -44,39 +49,66 @@ class Struct:
     """
 
     def __init__(self, within: np.ndarray | None = None, /, **fields: Any) -> None:
-        layout, memory, kept = [], b"", {}
+        kinds, numbers, kept = [], [], {}
         for name, value in fields.items():
-            kind, data, kept[name] = _lay_out(value)
-            layout.append((name, len(memory), kind))
-            memory += data
-        shared = bytearray(memory) if within is None else within.data
-        buffer = (ctypes.c_char * len(memory)).from_buffer(shared)
-        vars(self).update(
-            _layout=Layout(layout),
-            _places={name: (offset, kind) for name, offset, kind in layout},
-            _memory=buffer,
-            _address=ctypes.addressof(buffer),
-            _kept=kept,
-        )
+            if code := _CODES.get(type(value)):
+                kinds.append(code)
+                numbers.append(value)
+            else:
+                kind, more, kept[name] = _lay_out(value)
+                kinds.append(kind)
+                numbers += more
+        layout, places, whole, buffer = _plan(tuple(fields), tuple(kinds))
+        memory = buffer() if within is None else buffer.from_buffer(within.data)
+        whole.pack_into(memory, 0, *numbers)
+        address = ctypes.addressof(memory)
+        vars(self).update(_layout=layout, _places=places, _memory=memory, _address=address)
+        vars(self).update(_kept=kept)
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._places:
             raise AttributeError(f"there is no field {name!r}")
-        offset, kind = self._places[name]
+        offset, kind, packing = self._places[name]
         if isinstance(kind, str):
-            return struct.unpack_from(kind, self._memory, offset)[0]
+            return packing.unpack_from(self._memory, offset)[0]
         return self._kept[name][0]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        offset, kind = self._places[name]
-        if isinstance(kind, str):
-            struct.pack_into(kind, self._memory, offset, int(value) if kind == "q" else value)
-            return
-        new_kind, data, kept = _lay_out(value)
-        if new_kind != kind:
-            raise TypeError(f"{name} holds a {kind}, not a {new_kind}")
-        self._kept[name] = kept
-        self._memory[offset : offset + len(data)] = data
+        offset, kind, packing = self._places[name]
+        numbers = (int(value) if kind == "q" else value,)
+        if not isinstance(kind, str):
+            new_kind, numbers, kept = _lay_out(value)
+            if new_kind != kind:
+                raise TypeError(f"{name} holds a {kind}, not a {new_kind}")
+            self._kept[name] = kept
+        packing.pack_into(self._memory, offset, *numbers)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plan(names: tuple[str, ...], kinds: tuple[Any, ...]) -> tuple[Layout, dict, Any, Any]:
+    """Thousands of short runs make the same structs, so this is worked out once."""
+    places, offset = {}, 0
+    for name, kind in zip(names, kinds, strict=True):
+        places[name] = offset, kind, struct.Struct(_format(kind) + "0q")
+        offset += places[name][2].size
+    whole = struct.Struct("".join(packing.format for _, _, packing in places.values()))
+    layout = Layout(tuple((name, offset, kind) for name, (offset, kind, _) in places.items()))
+    return layout, places, whole, ctypes.c_int64 * (offset // 8)
+
+
+def _format(kind: Any) -> str:
+    if isinstance(kind, Array):
+        return f"{1 + kind.ndim}q"
+    if isinstance(kind, Numbers):
+        return f"{kind.length}{kind.code}"
+    return (
+        "q" if isinstance(kind, Layout) else "2q" if kind is str else "" if callable(kind) else kind
+    )
+
+
+def part_of(array: np.ndarray, start: int, length: int) -> np.ndarray:
+    """A slice that is known to fit. Compiled, it skips the dozen tests that a slice makes."""
+    return array[start : start + length]
 
 
 def layout_of(fields: Struct) -> Layout:
@@ -87,21 +119,18 @@ def address_of(fields: Struct) -> int:
     return fields._address
 
 
-def _lay_out(value: Any) -> tuple[Any, bytes, tuple[Any, ...]]:
-    """The value's kind, its bytes (a multiple of 8), and what must live as long as they do."""
-    if code := _CODES.get(type(value)):
-        return code, struct.pack(code + "0q", value), ()
+def _lay_out(value: Any) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]:
+    """The value's kind, the numbers that stand for it, and what must live as long as they do."""
     if isinstance(value, np.ndarray):
         if not (value.flags.c_contiguous and value.dtype.isnative) or value.dtype.hasobject:
             raise TypeError("an array must hold numbers, in order: use np.ascontiguousarray")
-        data = struct.pack(f"{1 + value.ndim}q", value.ctypes.data, *value.shape)
-        return Array(value.dtype, value.ndim), data, (value,)
+        return Array(value.dtype, value.ndim), (value.ctypes.data, *value.shape), (value,)
     if isinstance(value, Struct):
-        return value._layout, struct.pack("q", value._address), (value,)
+        return value._layout, (value._address,), (value,)
     if isinstance(value, FunctionType):
-        return value, b"", (value,)
-    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
-        return _lay_out(value.item())
+        return value, (), (value,)
+    if isinstance(value, np.generic) and (code := _CODES.get(type(value.item()))):
+        return code, (value.item(),), ()
     if isinstance(value, str):
         letters = np.array([ord(letter) for letter in value], np.uint32)
         return str, _lay_out(letters)[1], (value, letters)
@@ -111,7 +140,7 @@ def _lay_out(value: Any) -> tuple[Any, bytes, tuple[Any, ...]]:
         return Array(layout, 1), _lay_out(addresses)[1], (value, addresses)
     if isinstance(value, tuple) and value and all(type(item) in (int, float) for item in value):
         code = "q" if all(type(item) is int for item in value) else "d"
-        return Numbers(code, len(value)), struct.pack(f"{len(value)}{code}", *value), (value,)
+        return Numbers(code, len(value)), value, (value,)
     if isinstance(value, tuple) and value and all(type(item) is tuple for item in value):
         with contextlib.suppress(ValueError):  # its rows differ in length
             if (array := np.array(value)).dtype.kind in "if":

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from .formats import Changes
-from .structs import Struct, records
+from .structs import Struct, part_of, records
 
 _ENTRY = records(key="i8", subkey="i8", value="f8")
 _CHANGE = records(
@@ -28,27 +28,26 @@ def entries(table: Struct, agent: int) -> np.ndarray:
 
     Read them only. The view goes stale when one of this agent's entries is added or removed.
     """
-    shelf = table.shelves[agent]
-    return table.pool[shelf.start : shelf.start + shelf.held]
+    shelf = table.shelves[_at(agent)]
+    return part_of(table.pool, shelf.start, int(shelf.held))
 
 
 def entries_for(table: Struct, agent: int, key: int) -> np.ndarray:
     """Those of the agent's entries that have this first key."""
-    pool, shelf = table.pool, table.shelves[agent]
-    first = last = _position(pool, shelf, key, -(2**63) + 1)
-    while last < shelf.start + shelf.held and pool[last].key == key:
+    pool, shelf = table.pool, table.shelves[_at(agent)]
+    first = last = _find(table, agent, key, -(2**63))[0]
+    while last < shelf.start + shelf.held and pool[_at(last)].key == key:
         last += 1
-    return pool[first:last]
+    return part_of(pool, first, last - first)
 
 
 def get(table: Struct, agent: int, key: int, subkey: int, default: float) -> float:
-    pool, shelf = table.pool, table.shelves[agent]
-    at = _position(pool, shelf, key, subkey)
-    return pool[at].value if _holds(pool, shelf, at, key, subkey) else float(default)
+    at, found = _find(table, agent, key, subkey)
+    return table.pool[_at(at)].value if found else float(default)
 
 
 def has(table: Struct, agent: int, key: int, subkey: int) -> bool:
-    return not math.isnan(get(table, agent, key, subkey, math.nan))
+    return _find(table, agent, key, subkey)[1]
 
 
 def put(table: Struct, agent: int, key: int, subkey: int, value: float, cause: int) -> None:
@@ -69,7 +68,7 @@ def _change(table: Struct, agent: int, key: int, subkey: int, value: float, caus
         raise NoRoom
     before = _write(table, agent, key, subkey, value)
     if before != value and not (math.isnan(before) and math.isnan(value)):
-        change = journal.changes[journal.count]
+        change = journal.changes[_at(journal.count)]
         change.step, change.playing, change.cause = journal.step, journal.playing, cause
         change.table, change.agent, change.key, change.subkey = table.index, agent, key, subkey
         change.before, change.value = before, value
@@ -86,39 +85,47 @@ def undo(journal: Struct, tables: list[Struct]) -> None:
 
 def _write(table: Struct, agent: int, key: int, subkey: int, value: float) -> float:
     """Return what was there. NaN stands for no entry."""
-    pool, shelf = table.pool, table.shelves[agent]
-    at = _position(pool, shelf, key, subkey)
-    if not _holds(pool, shelf, at, key, subkey):
+    pool, shelf = table.pool, table.shelves[_at(agent)]
+    at, found = _find(table, agent, key, subkey)
+    if not found:
         if not math.isnan(value):
-            if agent < 0 or (key != 0 and table.keys < 1) or (subkey != 0 and table.keys < 2):
-                raise IndexError("the table has no such agent, or fewer keys than were given")
+            if (key != 0 and table.keys < 1) or (subkey != 0 and table.keys < 2):
+                raise IndexError("the table has fewer keys than were given")
             entry = pool[_open_gap(table, shelf, at)]
             entry.key, entry.subkey, entry.value = key, subkey, value
         return math.nan
-    before = pool[at].value
+    before = pool[_at(at)].value
     if math.isnan(value):
         shelf.held -= 1
         for index in range(at, shelf.start + shelf.held):
             pool[index] = pool[index + 1]
     elif value != before:  # 0.0 stays 0.0 in the face of −0.0, as it does in the log
-        pool[at].value = value
+        pool[_at(at)].value = value
     return before
 
 
-def _position(pool: np.ndarray, shelf: np.record, key: int, subkey: int) -> int:
-    low, high = shelf.start, shelf.start + shelf.held
-    while low < high:
-        middle = (low + high) >> 1
-        entry = pool[np.uint64(middle)]
-        if entry.key < key or (entry.key == key and entry.subkey < subkey):
-            low = middle + 1
+def _find(table: Struct, agent: int, key: int, subkey: int) -> tuple[int, bool]:
+    """Where the entry is, or belongs, and whether it is there."""
+    pool, shelf = table.pool, table.shelves[_at(agent)]
+    at, left, end = shelf.start, int(shelf.held), shelf.start + shelf.held
+    while left > 8:  # below this, reading them in turn is faster
+        half = left >> 1
+        entry = pool[_at(at + half)]
+        if entry.key < key or (entry.key == key and entry.subkey <= subkey):
+            at, left = at + half, left - half
         else:
-            high = middle
-    return low
+            left = half
+    while at < end:
+        entry = pool[_at(at)]
+        if entry.key > key or (entry.key == key and entry.subkey >= subkey):
+            return at, entry.key == key and entry.subkey == subkey
+        at += 1
+    return at, False
 
 
-def _holds(pool: np.ndarray, shelf: np.record, at: int, key: int, subkey: int) -> bool:
-    return at < shelf.start + shelf.held and pool[at].key == key and pool[at].subkey == subkey
+def _at(index: int) -> np.uint64:
+    """Unsigned, to spare numba the test for an index that counts from the end."""
+    return np.uint64(index)
 
 
 def _open_gap(table: Struct, shelf: np.record, at: int) -> int:
