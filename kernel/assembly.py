@@ -20,6 +20,7 @@ from .tables import new_journal, new_table
 def assemble(stage: Stage, callbacks: Callbacks, state: Changes | None, **fields: Any) -> Struct:
     setup, game = stage.setup, stage.setup.game
     own = _settings(stage) | _rules(stage, callbacks) | game.build(stage)
+    own |= game.populate(stage)
     story, span = stage.story(), min(SPAN[setup.keep], setup.games) + 1
     journal = new_journal(4 * span if setup.keep == "games" else 256)
     tables = [

@@ -4,7 +4,7 @@ A part is a frozen attrs class whose fields are its settings. The kernel knows t
 and measures. Every other kind is declared by the games that use it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
@@ -47,6 +47,8 @@ class Kind:
     methods: tuple[str, ...] = ()
     """Otherwise, a part of this kind is one that has any of these methods."""
     per_group: bool = attrs.field(default=attrs.Factory(lambda k: bool(k.questions), True))
+    shorthand: Callable[[Any], Any] | None = None
+    """Turns a value such as a file's name into a part's table, and returns any other as it is."""
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -79,6 +81,10 @@ class Game:
 
     def build(self, stage: "Stage") -> dict[str, Any]:
         """The further fields of `game` for one run, such as its world."""
+        return {}
+
+    def populate(self, stage: "Stage") -> dict[str, Any]:
+        """More fields, made after `build`, when every table and label is known."""
         return {}
 
     @staticmethod

@@ -12,6 +12,7 @@ from .formats import Material
 from .parts import Group, Kind, Setup
 from .story import Column, Story, Table
 from .structs import Struct
+from .words import word_called
 
 _MAX_STREAMS = 256
 _LABELS = "labels."
@@ -71,6 +72,15 @@ class Stage:
     def label(self, column: str, labels: Sequence[Any]) -> None:
         """Show the values 0, 1, 2 … of the columns and keys with this name as these."""
         self.materials[_LABELS + column] = Material.of(list(labels))
+
+    def labels(self, column: str) -> list[Any] | None:
+        """Those that the column has been given so far, in this run or before it was forked."""
+        material = self.materials.get(_LABELS + column)
+        return material.value if material else None
+
+    def find_word(self, name: str) -> int:
+        """The word with this name, given or invented, or else `NO_WORD`. It names nothing."""
+        return word_called(name, self.words)
 
     def word(self, name: str) -> int:
         """The word that the user calls this."""

@@ -4,7 +4,8 @@ An invented word is the step of its invention, plus 2^34 for each word coined ea
 Words that the user names are negative, and 0 is no word.
 """
 
-from collections.abc import Container
+import math
+from collections.abc import Container, Mapping
 
 from .structs import Struct
 from .tables import NoRoom
@@ -52,3 +53,23 @@ def name_of(word: int, given: Container[str]) -> str:
     while name in _TAKEN or name in given:
         name += "x"
     return name
+
+
+def word_called(name: str, given: Mapping[str, int]) -> int:
+    """The word that has this name, or would if it were invented. `NO_WORD` if none can."""
+    if name in given:
+        return given[name]
+    stem, base, number = name.rstrip("x"), len(_SYLLABLES), 0
+    syllables = [stem[at : at + 2] for at in range(0, len(stem) - 1, 2)]
+    if not set(syllables) <= set(_SYLLABLES):
+        return NO_WORD
+    for syllable in syllables:
+        number = number * base + _SYLLABLES.index(syllable)
+    names = base ** len(syllables)
+    word = number * pow(_SCATTER, -1, names) % names
+    word += sum(base**length for length in range(2, len(syllables)))
+    if len(stem) % 2:
+        total = (math.isqrt(8 * word + 1) - 1) // 2
+        earlier = word - total * (total + 1) // 2
+        word = total - earlier + ((earlier + 1) << STEP_BITS)
+    return word if word < 2**53 and name_of(word, given) == name else NO_WORD

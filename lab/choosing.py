@@ -68,7 +68,7 @@ class Chooser:
     def choose(self, kind: Kind, key: str, layers: Iterable[Any], game: type | None) -> Choice:
         offer, settings = None, {}
         for layer in layers:
-            table = as_table(layer, key)
+            table = as_table(kind.shorthand(layer) if kind.shorthand else layer, key)
             if "use" in table:
                 use = table.pop("use")
                 find = self._find if isinstance(use, str | type) else self.registry.find

@@ -75,6 +75,10 @@ def resolve(chooser: Chooser, condition: str | None, layers: Sequence[Layer]) ->
     chains = {name: [game.parts[kind], *given(name)] for name, kind in kinds.items()}
     for name, kind in kinds.items():
         choices[name] = chooser.choose(kind, name, chains[name], type(game))
+    # A part such as the user's own network may bring a population: the label of each agent.
+    labels = next(filter(None, (getattr(c.part, "population", ()) for c in choices.values())), ())
+    if labels and not given("agents", layers[1:]):
+        plain = attrs.evolve(plain, agents=len(labels))
     settings = attrs.asdict(plain)
     for key, choice in choices.items():
         settings |= {f"{key}.{name}": value for name, value in choice.settings.items()}
@@ -83,7 +87,7 @@ def resolve(chooser: Chooser, condition: str | None, layers: Sequence[Layer]) ->
     per_group = {"game": GAME} | {name: kind for name, kind in kinds.items() if kind.per_group}
     for name, tables in _group_tables(given("groups")).items():
         _check_keys(tables, [*_SIZES, *per_group], f"[groups.{name}] has no setting", game)
-        sizes[name] = _size(name, tables)
+        sizes[name] = _size(name, tables, labels)
         settings[f"groups.{name}.{sizes[name][0]}"] = json.loads(json.dumps(sizes[name][1]))
         own = dict(choices)
         for part, kind in per_group.items():
@@ -144,11 +148,16 @@ def _group_tables(layers: list[Any]) -> dict[str, list[Layer]]:
     return dict(sorted(found.items()))  # by name, so that the order in a file does not matter
 
 
-def _size(name: str, tables: list[Layer]) -> tuple[str, Any]:
+def _size(name: str, tables: list[Layer], labels: Sequence[str]) -> tuple[str, Any]:
     stated = [keys for table in tables if (keys := [(k, table[k]) for k in _SIZES if k in table])]
     if not stated or len(stated[-1]) > 1:
         raise BadInput(f"[groups.{name}] needs just one of agents, share and members.")
     ((how, value),) = stated[-1]
+    if how == "members" and labels and isinstance(value, list | tuple):
+        numbers = {label: agent for agent, label in enumerate(labels)}
+        for label in (each for each in value if isinstance(each, str) and each not in numbers):
+            raise BadInput(f'groups.{name}.members: no agent has the label "{label}".')
+        value = [numbers[each] if isinstance(each, str) else each for each in value]
     kind = {"agents": int, "share": float, "members": tuple[int, ...]}[how]
     value = coerce(value, kind, f"groups.{name}.{how}")
     if how != "members" and (value < 0 or (how == "share" and value > 1)):
@@ -188,6 +197,7 @@ def _members(sizes: dict[str, tuple[str, Any]], agents: int) -> dict[str, tuple[
 
 def _differences(kind: Kind, key: str, common: Choice, own: Choice, changes: list[Any]) -> Layer:
     """What a group sets for itself. In all else it follows the population, in a fork too."""
+    changes = [*map(kind.shorthand, changes)] if kind.shorthand else changes
     names = {name for change in changes for name in as_table(change, key)}
     if kind is GAME:
         fields = fields_of(type(common.part))
