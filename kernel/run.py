@@ -144,6 +144,8 @@ class Run:
             self._grow()
         except Unanswered:
             raise self._callbacks.error or KeyboardInterrupt from None
+        except RunFailed:  # the game's own, which says all that there is to say
+            raise
         except Exception as error:
             if compiled_loop and self.game.step > self.step:  # Python can say at which line
                 plan, played = self.game.plan, self.step

@@ -103,10 +103,16 @@ class Writer:
     def next_run(self) -> int:
         return self.db.execute("SELECT coalesce(max(run), 0) + 1 FROM legs").fetchone()[0]
 
-    def add_legs(self, legs: Iterable[Leg], setup_seal: str) -> None:
+    def add_legs(self, legs: Sequence[Leg], setup_seal: str) -> None:
         self._insert(
             "legs", [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs]
         )
+
+        self._insert("reservations", [(max(leg.run for leg in legs), len(legs))])
+
+    def add_later_measure(self, later: schema.LaterMeasure, points: np.ndarray) -> None:
+        self._insert("later_measures", [(*attrs.astuple(later), later.seal(points))])
+        self._insert_measures(later.run, {later.name: points})
 
     def store(self, materials: Iterable[Material]) -> None:
         for material in materials:
@@ -137,6 +143,9 @@ class Writer:
         self.store(block.materials.values())
         used = [(run, leg.leg, name, each.digest) for name, each in block.materials.items()]
         self._insert("leg_materials", used, "OR IGNORE")
+        if digests := {name: digest for _, _, name, digest in used}:
+            row = run, leg.leg, schema.materials_seal(leg, digests)
+            self._insert("material_seals", [row], "OR IGNORE")
         if block.snapshot:
             sealed = snapshot_seal(block.digest, block.snapshot)
             self._insert("snapshots", [(run, span.last, sealed, block.snapshot)])
