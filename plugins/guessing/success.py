@@ -2,32 +2,33 @@
 
 In a scene, each lexicon entry stands for at most one object. Give each entry the chance that its
 agent says it when that object is the topic, and the chance that its agent picks it on hearing the
-word. Over all pairs, the successes are Σ said × Σ heard, less each agent talking to itself.
+word. `over_pairs` does the rest.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from ...kernel import Struct, entries, entries_for, hookimpl
+from ...kernel import Struct, entries, entries_for, has, hookimpl
 from ..lexicon.speech import NOTHING, lexical_strength
-from ..lexicon.vocabulary import entry_offsets, number_words
+from ..lexicon.vocabulary import entry_offsets, number_signs
+from ..population.pairs import OverPairs, as_chance, over_pairs
 from .game import Guessing, best_candidates
 from .worlds import discriminating, objects_in
 
 
 @attrs.frozen
-class Success:
+class Success(OverPairs):
     """The exact chance that the next game succeeds."""
 
     for_game: ClassVar = Guessing
     check_bounds: ClassVar = False
 
-    def compute(self, game: Struct) -> float:
+    def compute(self: Any, game: Struct) -> float:
         world, offsets = game.world, entry_offsets(game)
         total = int(offsets[game.agents])
-        words, distinct = number_words(game, total)
+        words, distinct = number_signs(game, total, False)
         lexical, said, heard = np.zeros(total), np.zeros(total), np.zeros(total)
         signs = np.zeros(total, np.int64)  # an entry's word and object, as one number
         by_category, by_word = np.zeros(len(game.tied)), np.zeros((distinct, 2))
@@ -44,10 +45,9 @@ class Success:
                 listen(
                     game, agent, scene, lexical[own], words[own], by_word, heard[own], signs[own]
                 )
-            chance += over_all_pairs(offsets, signs, said, heard, by_sign) / objects_in(
-                world, scene
-            )
-        return min(1.0, max(0.0, chance / len(world.referents))) * (1 - game.noise)
+            successes = over_pairs(self, game, offsets, signs, said, heard, by_sign)
+            chance += successes / objects_in(world, scene)
+        return as_chance(chance / len(world.referents)) * (1 - game.noise)
 
 
 def speak(
@@ -55,7 +55,13 @@ def speak(
 ) -> None:
     """Fill `said`. `chosen` is all zeros before and after."""
     for topic in range(objects_in(game.world, scene)):
-        ties = best_candidates(game, agent, discriminating(game.world, scene, topic), 1)
+        categories = discriminating(game.world, scene, topic)
+        ties = best_candidates(game, agent, categories, 1)
+        if not ties:  # it would add a category, for which a starting state may have given a word
+            for category in categories:
+                if not has(game.ontology, agent, category, 0):
+                    game.tied[ties] = category
+                    ties += 1
         for category in game.tied[:ties]:
             top, synonyms = lexical_strength(game, agent, category), 0
             for entry in entries_for(game.lexicon, agent, category):
@@ -85,26 +91,6 @@ def listen(
         heard[index] = 1 / best[word, 1] if 0 < heard[index] == best[word, 0] else 0.0
     for word in words:
         best[word, 0] = best[word, 1] = 0.0
-
-
-def over_all_pairs(
-    offsets: np.ndarray, signs: np.ndarray, said: np.ndarray, heard: np.ndarray, sums: np.ndarray
-) -> float:
-    """Successes per ordered pair, summed over topics. `sums` is all zeros before and after."""
-    everyone, own, total, agents = 0, 1, 0.0, len(offsets) - 1
-    for at, sign in enumerate(signs):
-        sums[sign, everyone] += said[at]
-    for agent in range(agents):
-        first, last = offsets[agent], offsets[agent + 1]
-        for at in range(first, last):
-            sums[signs[at], own] += said[at]
-        for at in range(first, last):
-            total += heard[at] * (sums[signs[at], everyone] - sums[signs[at], own])
-        for at in range(first, last):
-            sums[signs[at], own] = 0.0
-    for sign in signs:
-        sums[sign, everyone] = 0.0
-    return total / (agents * (agents - 1))
 
 
 @hookimpl

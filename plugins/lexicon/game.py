@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from ...kernel import PER_GROUP, Cause, Column, Outcome, Stage, Table, between
-from ..population import PopulationGame
+from ...kernel import PER_GROUP, BadInput, Cause, Column, Outcome, Stage, Table, between
+from ..population import START, PopulationGame
 from .records import INHIBITION, UPDATE
 
 AGE = Table("age", (), "games")
@@ -15,6 +15,17 @@ UNHEARD = Outcome("unheard", "{speaker} says {word}, but {hearer} does not hear 
 
 def lexicon_table(meaning: str) -> Table:
     return Table("lexicon", (Column(meaning), Column("word", "word")), "strength")
+
+
+def meanings(stage: Stage, needed_by: str) -> tuple[str, list[str]]:
+    """What the game calls a meaning, and the label of each, if all agents share a fixed list."""
+    kind = next(t.keys[0].name for t in stage.setup.game.tables if t.name == "lexicon")
+    if not (labels := stage.labels(kind)):
+        raise BadInput(
+            f"{needed_by} needs a list of meanings that all agents share, but in the game"
+            f' "{stage.setup.name}" each agent makes its own.'
+        )
+    return kind, [str(label) for label in labels]
 
 
 @attrs.frozen(kw_only=True)
@@ -30,7 +41,12 @@ class LexiconGame(PopulationGame):
     learns: bool = attrs.field(default=True, metadata=PER_GROUP)
     """Turn this off for committed agents, who speak and hear but never change."""
 
-    parts: ClassVar = {**PopulationGame.parts, UPDATE: "rescorla-wagner", INHIBITION: "lateral"}
+    parts: ClassVar = {
+        **PopulationGame.parts,
+        START: "words",
+        UPDATE: "rescorla-wagner",
+        INHIBITION: "lateral",
+    }
     causes: ClassVar = (
         *PopulationGame.causes,
         Cause("invent", "invent", rule="update"),
@@ -40,6 +56,9 @@ class LexiconGame(PopulationGame):
         Cause("compete", rule="inhibition"),
         Cause("age"),
     )
+
+    def inherits(self) -> bool:
+        return not self.learns  # or it would be left without a word for ever
 
     def keeps_age(self, stage: Stage) -> bool:
         return stage.mentioned("age")

@@ -1,8 +1,10 @@
-"""Counting over the whole population's lexicon, for measures."""
+"""Counting over many agents' lexicons, for measures."""
 
 import numpy as np
 
-from ...kernel import NO_WORD, Struct, entries, mix
+from ...kernel import NO_WORD, Struct, entries
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def entry_offsets(game: Struct) -> np.ndarray:
@@ -13,21 +15,99 @@ def entry_offsets(game: Struct) -> np.ndarray:
     return offsets
 
 
-def number_words(game: Struct, total: int) -> tuple[np.ndarray, int]:
-    """Number the different words from 0. Returns each entry's number, and how many there are."""
-    size = 8
-    while size < 2 * total:
-        size *= 2
-    seen = np.zeros((size, 2), np.int64)  # an open-addressed map from word to number
-    numbers, at, distinct = np.zeros(total, np.int64), 0, 0
+def count_entries(game: Struct, members: np.ndarray) -> int:
+    total = 0
+    for agent in members:
+        total += len(entries(game.lexicon, agent))
+    return total
+
+
+def count_words(game: Struct, members: np.ndarray) -> int:
+    """How many different words the agents have between them."""
+    # Most words are had by many agents, and a set that fits the cache is several times faster.
+    seen, distinct = np.zeros(_room_for(2 * len(members)), np.int64), 0
+    for agent in members:
+        lexicon = entries(game.lexicon, agent)
+        if 2 * (distinct + len(lexicon)) > len(seen):
+            earlier, seen = seen, np.zeros(_room_for(2 * (distinct + len(lexicon))), np.int64)
+            for word in earlier:
+                seen[_place(seen, word)] = word
+        for entry in lexicon:
+            slot = _place(seen, entry.subkey)
+            distinct += seen[slot] == NO_WORD
+            seen[slot] = entry.subkey
+    return distinct
+
+
+def number_signs(game: Struct, total: int, by_meaning: bool) -> tuple[np.ndarray, int]:
+    """Number the different words from 0, or the different pairs of a meaning and a word.
+
+    Returns each entry's number, and how many there are.
+    """
+    signs, at = np.zeros(total, np.int64), 0
     for agent in range(game.agents):
         for entry in entries(game.lexicon, agent):
-            slot = np.int64(mix(np.uint64(entry.subkey)) >> np.uint64(1)) & (size - 1)
-            while seen[slot, 0] != entry.subkey and seen[slot, 0] != NO_WORD:
-                slot = (slot + 1) & (size - 1)
-            if seen[slot, 0] == NO_WORD:
-                seen[slot, 0], seen[slot, 1] = entry.subkey, distinct
-                distinct += 1
-            numbers[at] = seen[slot, 1]
+            signs[at] = entry.subkey
             at += 1
-    return numbers, distinct
+    distinct = _renumber(signs)
+    if by_meaning:
+        at = 0
+        for agent in range(game.agents):
+            for entry in entries(game.lexicon, agent):
+                signs[at] += 1 + entry.key * distinct
+                at += 1
+        distinct = _renumber(signs)
+    return signs, distinct
+
+
+def chances_of_saying(game: Struct, offsets: np.ndarray) -> np.ndarray:
+    """For each entry, the chance that its agent would express its meaning by it."""
+    chances = np.zeros(offsets[game.agents])
+    for agent in range(game.agents):
+        lexicon, first = entries(game.lexicon, agent), 0
+        while first < len(lexicon):
+            last, top, ties = strongest(lexicon, first)
+            for at in range(first, last):
+                chances[offsets[agent] + at] = (lexicon[at].value == top) / ties
+            first = last
+    return chances
+
+
+def strongest(lexicon: np.ndarray, first: int) -> tuple[int, float, int]:
+    """Of the meaning whose entries begin at `first`: their end, top strength, and ties for it."""
+    last, top, ties = first + 1, lexicon[first].value, 1
+    while last < len(lexicon) and lexicon[last].key == lexicon[first].key:
+        if lexicon[last].value > top:
+            top, ties = lexicon[last].value, 0
+        ties += lexicon[last].value == top
+        last += 1
+    return last, top, ties
+
+
+def _renumber(values: np.ndarray) -> int:
+    """Replace the values, none of them 0, by numbers from 0. Returns how many differ."""
+    seen, distinct = np.zeros(_room_for(len(values)), np.int64), 0
+    numbers = np.zeros(len(seen), np.int64)
+    for at in range(len(values)):
+        slot = _place(seen, values[at])
+        if seen[slot] == 0:
+            seen[slot], numbers[slot] = values[at], distinct
+            distinct += 1
+        values[at] = numbers[slot]
+    return distinct
+
+
+def _room_for(count: int) -> int:
+    size = 8
+    while size < 2 * count:
+        size *= 2
+    return size
+
+
+def _place(seen: np.ndarray, value: int) -> np.uint64:
+    """Where the value is, or belongs, in an open-addressed set whose empty slots hold 0."""
+    mask = np.uint64(len(seen) - 1)
+    slot = (np.int64(value).view(np.uint64) * _GOLDEN >> np.uint64(32)) & mask
+    while (seen[slot] != value) & (seen[slot] != 0):
+        slot = (slot + np.uint64(1)) & mask
+    return slot

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Literal
 
 import attrs
+import numpy as np
 
 from ...kernel import (
     Cause,
@@ -18,6 +19,8 @@ from ...kernel import (
     put,
     remove,
 )
+from .network import NETWORK, build_network, draw_edge, edge_in_turn
+from .starting import START, build_start, endow
 
 GENERATION = Table("generation", (), "generation")
 
@@ -25,6 +28,7 @@ GENERATION = Table("generation", (), "generation")
 def start(game: Struct) -> None:
     for agent in range(game.agents):
         game.born(game, agent)
+        endow(game, agent)
 
 
 def turn_over(game: Struct) -> None:
@@ -38,6 +42,8 @@ def turn_over(game: Struct) -> None:
         earlier = get(generations, agent, 0, 0, 1.0)
         put(generations, agent, 0, 0, earlier + 1, game.cause.arrive)
         game.born(game, agent)
+        if game.inherits[game.group_of[agent]]:
+            endow(game, agent)
 
 
 def forget_all(game: Struct, table: Struct, agent: int) -> None:
@@ -47,11 +53,16 @@ def forget_all(game: Struct, table: Struct, agent: int) -> None:
 
 
 def meet(game: Struct) -> tuple[int, int]:
-    if game.round_robin:
+    if not game.network.complete:
+        if game.round_robin:
+            return edge_in_turn(game.network, game.step - 1)
+        first, second = draw_edge(game.network, game.encounters)
+    elif game.round_robin:
         turn = (game.step - 1) % (game.agents * (game.agents - 1))
         speaker, other = turn // (game.agents - 1), turn % (game.agents - 1)
         return speaker, other + (other >= speaker)
-    first, second = draw_pair(game.encounters, game.agents)
+    else:
+        first, second = draw_pair(game.encounters, game.agents)
     return (second, first) if game.hearer_first else (first, second)
 
 
@@ -62,6 +73,7 @@ class PopulationGame(Game):
     turnover_every: int = attrs.field(default=0, validator=between(0))
     """Replace a random agent by a newcomer after every so many games. 0 is never."""
 
+    parts: ClassVar = {NETWORK: "complete", START: "empty"}
     causes: ClassVar = (
         Cause("start", "given"),
         Cause("leave", "forget"),
@@ -76,6 +88,10 @@ class PopulationGame(Game):
     def born(game: Struct, agent: int) -> None:
         """Give a founder or a newcomer whatever every agent begins with."""
 
+    def inherits(self) -> bool:
+        """Whether a newcomer in this game's group gets its predecessor's starting state."""
+        return False
+
     def build(self, stage: Stage) -> dict[str, Any]:
         return {
             "born": self.born,
@@ -83,4 +99,12 @@ class PopulationGame(Game):
             "hearer_first": self.pairing == "hearer-first",
             "departures": stage.stream("departures"),
             "generation_table": stage.add_table(GENERATION) if self.turnover_every else -1,
+        }
+
+    def populate(self, stage: Stage) -> dict[str, Any]:
+        games: list[Any] = [group.game for group in stage.setup.groups]
+        return {
+            "network": build_network(stage, self.pairing),
+            "starting": build_start(stage),
+            "inherits": np.array([game.inherits() for game in games]),
         }
