@@ -12,7 +12,7 @@ import numpy as np
 
 from ...kernel import Struct, entries, entries_for, has, hookimpl
 from ..lexicon.speech import NOTHING, lexical_strength
-from ..lexicon.vocabulary import entry_offsets, number_signs
+from ..lexicon.vocabulary import entry_offsets, number_words
 from ..population.pairs import OverPairs, as_chance, over_pairs
 from .game import Guessing, best_candidates
 from .worlds import discriminating, objects_in
@@ -28,7 +28,7 @@ class Success(OverPairs):
     def compute(self: Any, game: Struct) -> float:
         world, offsets = game.world, entry_offsets(game)
         total = int(offsets[game.agents])
-        words, distinct = number_signs(game, total, False)
+        words, distinct = number_words(game, total)
         lexical, said, heard = np.zeros(total), np.zeros(total), np.zeros(total)
         signs = np.zeros(total, np.int64)  # an entry's word and object, as one number
         by_category, by_word = np.zeros(len(game.tied)), np.zeros((distinct, 2))

@@ -96,7 +96,7 @@ class LexicalCoherence(OfMembers):
 
     def compute(self: Any, game: Struct) -> float:
         offsets = entry_offsets(game)
-        signs, distinct = number_signs(game, offsets[game.agents], True)
+        signs, distinct = number_signs(game, offsets[game.agents])
         chances = chances_of_saying(game, offsets)
         speakers, most = np.zeros(distinct), np.zeros(self.meanings)
         for agent in self.members:

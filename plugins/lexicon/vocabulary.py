@@ -39,25 +39,25 @@ def count_words(game: Struct, members: np.ndarray) -> int:
     return distinct
 
 
-def number_signs(game: Struct, total: int, by_meaning: bool) -> tuple[np.ndarray, int]:
-    """Number the different words from 0, or the different pairs of a meaning and a word.
-
-    Returns each entry's number, and how many there are.
-    """
-    signs, at = np.zeros(total, np.int64), 0
+def number_words(game: Struct, total: int) -> tuple[np.ndarray, int]:
+    """Number the different words from 0. Returns each entry's number, and how many there are."""
+    words, at = np.zeros(total, np.int64), 0
     for agent in range(game.agents):
         for entry in entries(game.lexicon, agent):
-            signs[at] = entry.subkey
+            words[at] = entry.subkey
             at += 1
-    distinct = _renumber(signs)
-    if by_meaning:
-        at = 0
-        for agent in range(game.agents):
-            for entry in entries(game.lexicon, agent):
-                signs[at] += 1 + entry.key * distinct
-                at += 1
-        distinct = _renumber(signs)
-    return signs, distinct
+    return words, _renumber(words)
+
+
+def number_signs(game: Struct, total: int) -> tuple[np.ndarray, int]:
+    """Likewise for the different pairs of a meaning and a word."""
+    signs, words = number_words(game, total)
+    at = 0
+    for agent in range(game.agents):
+        for entry in entries(game.lexicon, agent):
+            signs[at] += 1 + entry.key * words
+            at += 1
+    return signs, _renumber(signs)
 
 
 def chances_of_saying(game: Struct, offsets: np.ndarray) -> np.ndarray:
