@@ -11,12 +11,12 @@ from ..kernel.errors import BadInput, suggest
 from ..kernel.formats import Changes
 from ..kernel.story import Story
 from . import lives
-from .cells import listed
+from .cells import framed
 from .etymology import WordStory, word_story
 from .frames import Frame
 from .log import Log, open_log
 from .run import LoggedRun
-from .trails import Trail, changes_to_word, key_column, trails
+from .trails import Trail, changes_to_word, trails
 
 
 def audit(
@@ -65,28 +65,18 @@ class History:
 
     def frame(self) -> Frame:
         """A row for each change, with a column for each key."""
-        return Frame.stack(
-            Frame({name: listed(cells) for name, cells in trail.columns().items()})
-            for trail in self.trails()
-        )
+        return Frame.stack(framed(trail.columns()) for trail in self.trails())
 
     def strengths(self) -> Frame:
         """To plot as steps: each entry's value at the first step, at each change, and at the last.
 
         A removed entry's value is None.
         """
-
-        def points(trail: Trail, step: int | None = None) -> Frame:
-            steps = trail.changes.step if step is None else np.full(len(trail), step)
-            keys = {key_column(name): cells for name, cells in trail.keys().items()}
-            columns = {"step": steps, **trail.entry_columns(), **keys, "value": trail.changes.value}
-            return Frame({name: listed(cells) for name, cells in columns.items()})
-
-        parts = [points(self.held(self.first), self.first)]
+        parts = [self.held(self.first).points(self.first)]
         if self.first < self.last:
-            parts += map(points, trails(self.run, self.first + 1, self.last, self.entries))
-            parts.append(points(self.held(self.last), self.last))
-        return Frame.stack(parts)
+            later = trails(self.run, self.first + 1, self.last, self.entries)
+            parts += [*map(Trail.points, later), self.held(self.last).points(self.last)]
+        return Frame.stack(map(framed, parts))
 
     def held(self, step: int) -> Trail:
         """The chosen entries as they stand after this step."""

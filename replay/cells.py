@@ -6,6 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from .frames import Frame
+
 
 @attrs.frozen(eq=False)
 class Coded:
@@ -32,6 +34,10 @@ def listed(cells: Cells) -> list[Any]:
     if cells.dtype.kind == "f":
         return [None if value != value else value for value in cells.tolist()]
     return cells.tolist()
+
+
+def framed(columns: dict[str, Cells]) -> Frame:
+    return Frame({name: listed(cells) for name, cells in columns.items()})
 
 
 def only_where(present: np.ndarray, cells: Cells) -> Coded:

@@ -31,6 +31,9 @@ class Frame(dict[str, Any]):
     def height(self) -> int:
         return len(next(iter(self.values()), ()))
 
+    def head(self, count: int) -> "Frame":
+        return Frame({name: column[:count] for name, column in self.items()})
+
     def rows(self, limit: int | None = None) -> list[dict[str, Any]]:
         parts = (column[:limit] for column in self.values())
         columns = (part.tolist() if isinstance(part, np.ndarray) else part for part in parts)

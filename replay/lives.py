@@ -144,7 +144,8 @@ class Teller:
                 lead = group[-1] if replaced else group[0]
                 cause = self.causes[lead["cause"]]
                 if cause.sentence:
-                    text = self._sentence(cause, group, records) + self._occasion(lead, False)
+                    text = self._sentence(cause, group, records)
+                    text += "" if "{partner}" in cause.sentence else self._occasion(lead, False)
                 elif replaced:
                     text = "left, and a newcomer took its place"
                 elif cause.kind == "given":

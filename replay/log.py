@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..kernel.errors import BadInput
+from .filtering import matching
 from .frames import Frame
 from .run import LoggedRun
 from .store import Store
@@ -37,6 +38,14 @@ class Log:
             raise self._no_run(min(missing))
         return chosen
 
+    def where(self, *filters: str, status: str | None = None) -> "Log":
+        """Just the runs that pass every test of a setting, or of a measure's last value.
+
+        log.where("feedback.lambda = 1", "success < 0.9", status="finished")
+        """
+        filters += (f"status={status}",) if status else ()
+        return Log(self.store, matching(self.describe(), filters)) if filters else self
+
     @property
     def numbers(self) -> list[int]:
         if self._runs is not None:
@@ -46,6 +55,8 @@ class Log:
     def run(self, number: int | None = None) -> LoggedRun:
         """By default, the latest."""
         if number is None:
+            if self._runs == []:
+                raise BadInput(f"no run of {self.path} matches.")
             number = max(self.numbers, default=1)
         found = 0 < number < 2**63 and self.store.records(
             "FROM runs WHERE run = ?", _COLUMNS, int(number)
@@ -56,7 +67,7 @@ class Log:
 
     def describe(self) -> list[dict[str, Any]]:
         """Each run, with all its settings and the last value of each measure."""
-        runs = self._records()
+        runs = self.records()
         last: dict[int, dict[str, float | None]] = {run["run"]: {} for run in runs}
         for run, name, value in self.store.query(
             "SELECT run, name, measures.value FROM json_each(?) AS chosen CROSS JOIN measures"
@@ -64,6 +75,8 @@ class Log:
             " AND step = (SELECT max(step) FROM measure_values WHERE run = chosen.value)",
             json.dumps(list(last)),
         ):
+            if not isinstance(value, float | None):
+                raise self.store.damaged(f"a measure of run {run} is not a number")
             last[run][name] = value
         for run in runs:
             run["settings"] = dict(self.store.setup(run["setup"])[0].settings)
@@ -84,7 +97,7 @@ class Log:
     def measures(self, *names: str) -> Frame:
         """A row for each run, step and measure, with the run's condition and varied settings."""
         known = dict(self.store.query("SELECT id, name FROM measure_names"))
-        runs = self._records()
+        runs = self.records()
         values = [self._measures_of(run["run"]) for run in runs]
         if names:
             wanted = [number for number, name in known.items() if name in names]
@@ -110,7 +123,7 @@ class Log:
 
     def labels(self, runs: list[dict[str, Any]] | None = None) -> Frame:
         """For each run, what tells it from the others: condition, repeat and varied settings."""
-        runs = self._records() if runs is None else runs
+        runs = self.records() if runs is None else runs
         labels = Frame({name: [run[name] for run in runs] for name in ("condition", "repeat")})
         for key in self.varied():
             value = functools.cache(lambda at, key=key: self.store.setup(at)[0].settings.get(key))
@@ -134,7 +147,8 @@ class Log:
                     keys[key] = None
         return list(keys)
 
-    def _records(self) -> list[dict[str, Any]]:
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of the `runs` view."""
         return self.store.records(f"FROM runs {self._where} ORDER BY run", _COLUMNS, *self._chosen)
 
     @property

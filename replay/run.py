@@ -14,7 +14,7 @@ from ..kernel.stage import labels_in
 from ..kernel.state import Names
 from ..kernel.story import Column, fill
 from ..kernel.words import NO_WORD
-from .cells import Cells, Coded, coded, listed
+from .cells import Cells, Coded, coded, framed
 from .etymology import WordStory, competition, word_story
 from .frames import Frame, brief, titled
 from .states import StateView
@@ -275,8 +275,7 @@ class LoggedRun:
 
     def played(self, first: int = 1, last: int | None = None) -> Frame:
         """The games from step `first` to step `last`, with names for words and outcomes."""
-        columns = self.game_columns(first, self.step(last))
-        return Frame({name: listed(cells) for name, cells in columns.items()})
+        return framed(self.game_columns(first, self.step(last)))
 
     def tell(self, game: Mapping[str, Any]) -> str:
         """A row of `played`, in words."""

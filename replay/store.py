@@ -1,5 +1,6 @@
 """The file behind a log: short queries, and a check on each thing that they bring back."""
 
+import contextlib
 import functools
 import json
 import sqlite3
@@ -27,10 +28,28 @@ class Store:
             self.db = schema.connect(path, "rw", timeout=600)
             self.db.conn.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF")
             blank = schema.is_blank(self.db, path)
+        except (DamagedLog, UnicodeDecodeError) as error:
+            raise self._cut_off() or self.damaged(str(error.__cause__ or error)) from error
         except sqlite3.DatabaseError as error:
             raise BadInput(f"cannot read {path}: {error}.") from error
         if blank:
             raise BadInput(f"{path} is empty: no run has been logged in it.")
+        # SQLite would read the missing end of the last page as zeros. A log only ever grows.
+        ((pages,),), ((size,),) = self.query("PRAGMA page_count"), self.query("PRAGMA page_size")
+        if path.stat().st_size < pages * size:
+            raise self._cut_off() or self.damaged("its last page is not whole")
+
+    def _cut_off(self) -> DamagedLog | None:
+        """SQLite's header states the file's size."""
+        with self.path.open("rb") as file:
+            header = file.read(32).ljust(32, b"\0")
+        stated = int.from_bytes(header[16:18]) * int.from_bytes(header[28:32])
+        if (size := self.path.stat().st_size) >= max(stated, 100):
+            return None
+        whole = f" of its {stated:,}" * (stated > size)
+        return DamagedLog(
+            f"{self.path} is cut off: it has only {size:,}{whole} bytes. Copy it again."
+        )
 
     def query(self, sql: str, *parameters: Any) -> list[Any]:
         """All the rows at once, so that no lock outlives the call to hold up a writer."""
@@ -52,8 +71,9 @@ class Store:
 
     def material(self, digest: str) -> Material:
         for (data,) in self.query("SELECT data FROM materials WHERE digest = ?", digest):
-            if (material := Material(expand(data))).digest == digest:
-                return material
+            with contextlib.suppress(DamagedLog):
+                if (material := Material(expand(data))).digest == digest:
+                    return material
         raise self.damaged(f"the material {digest} is missing or changed")
 
     def story(self, digest: str) -> Story:

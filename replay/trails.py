@@ -50,7 +50,10 @@ class Trail:
     def makes_or_removes(self) -> np.ndarray:
         return np.isnan(self.before) | np.isnan(self.changes.value)
 
-    def entry_columns(self) -> dict[str, Cells]:
+    def parts(self, size: int) -> Iterator["Trail"]:
+        return (self[start : start + size] for start in range(0, len(self), size))
+
+    def _owners(self) -> dict[str, Cells]:
         agent = self.changes.agent.astype(np.int64)
         table = Coded([table.name for table in self.story.tables], self.changes.table)
         return {"agent": agent, "table": table}
@@ -96,19 +99,23 @@ class Trail:
             "outcome": only_where(playing, outcome),
         }
 
+    def points(self, step: int | None = None) -> dict[str, Cells]:
+        """Flat, with a column for each key, and last the new `value`. `step` dates a state."""
+        steps = self.changes.step if step is None else np.full(len(self), step)
+        keys = {key_column(name): cells for name, cells in self.keys().items()}
+        return {"step": steps, **self._owners(), **keys, "value": self.changes.value}
+
     def columns(self) -> dict[str, Cells]:
-        """Flat, with a column for each key."""
-        head, tail = {"step": self.changes.step, **self.entry_columns()}, self.reasons()
-        return head | {key_column(name): cells for name, cells in self.keys().items()} | tail
+        """Flat, with the reasons."""
+        return {n: cells for n, cells in self.points().items() if n != "value"} | self.reasons()
 
     def records(self) -> Iterator[dict[str, Any]]:
         """As `audit --json` prints them."""
         key_names = {table.name: [key.name for key in table.keys] for table in self.story.tables}
         labels = self.run.names_at(self.leg).labels.get("agent")
-        for start in range(0, len(self), _RECORDS_AT_ONCE):
-            part = self[start : start + _RECORDS_AT_ONCE]
+        for part in self.parts(_RECORDS_AT_ONCE):
             keys = {name: listed(cells) for name, cells in part.keys().items()}
-            columns = {"step": part.changes.step, **part.entry_columns()}
+            columns = {"step": part.changes.step, **part._owners()}
             columns |= {"key": np.arange(len(part)), **part.reasons()}
             for row in zip(*map(listed, columns.values()), strict=True):
                 record = dict(zip(columns, row, strict=True))
@@ -122,7 +129,7 @@ class Trail:
 
 _TAKEN = {
     "run", "game", "condition", "repeat", "step", "agent", "agent_label", "table", "value",
-    "before", "after", "cause", "rule", "role", "partner", "partner_label", "outcome",
+    "before", "after", "cause", "rule", "role", "partner", "partner_label", "outcome", "a", "b",
 }  # fmt: skip
 
 
