@@ -118,16 +118,20 @@ def draw(
     options = {"color": COLOURS[look % len(COLOURS)], "label": plain(series.label)} | options
     dashes, marker = _DASHES[look % len(_DASHES)], _MARKERS[look % len(_MARKERS)]
     if mark == "dots":
-        options = {"linestyle": "", "marker": marker, "ms": 2.5, "alpha": 0.4} | options
-        ax.plot(x, y, **options)
+        loose: dict[str, Any] = {"linestyle": "", "marker": marker, "ms": 2.5, "alpha": 0.4}
+        ax.plot(x, y, **loose | options)
     elif mark == "points":
         ax.plot(x, y, **{"linestyle": dashes, "marker": marker} | options)
         ax.vlines(x, low, high, color=options["color"], linewidth=1)
+        for at in np.flatnonzero(np.isfinite(y) & np.isposinf(high)):
+            edge = {"xy": (x[at], 1), "xycoords": ("data", "axes fraction")}
+            arrow = {"arrowstyle": "->", "color": options["color"], "shrinkA": 0}
+            ax.annotate("", **edge, xytext=(x[at], low[at]), textcoords="data", arrowprops=arrow)
     else:
         seen = _visible(ax, x, y)
         x, y, low, high = x[seen], y[seen], low[seen], high[seen]
         joined = {"linestyle": dashes, "drawstyle": "steps-post" if mark == "steps" else "default"}
-        lone = {"marker": marker} if np.isfinite(y).sum() == 1 else {}
+        lone = {"marker": marker} if mark == "line" and np.isfinite(y).sum() == 1 else {}
         ax.plot(x, y, **joined | lone | options)
         if np.isfinite(low).any():
             ax.fill_between(x, low, high, color=options["color"], alpha=0.18, linewidth=0)
@@ -142,8 +146,8 @@ def _visible(ax: Axes, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     sliver = np.digitize(along, np.linspace(along[0], along[-1], MAX_POINTS // 4, endpoint=False))
     first = np.flatnonzero(np.diff(sliver, prepend=-1))
     last = np.append(first[1:], len(shown)) - 1
-    by_height = np.lexsort((y[shown], sliver))
-    return shown[np.unique([first, last, by_height[first], by_height[last]])]
+    lowest, highest = (np.lexsort((sign * y[shown], sliver))[first] for sign in (1, -1))
+    return shown[np.unique([first, last, lowest, highest])]
 
 
 def label(ax: Axes, x: str, y: str, title: str = "", legend: bool = True) -> Axes:
@@ -152,14 +156,14 @@ def label(ax: Axes, x: str, y: str, title: str = "", legend: bool = True) -> Axe
     ax.set_ylabel(plain(y, 40))
     if title:
         ax.set_title(plain(title, 70), loc="left")
-    if legend and len(_labelled(ax)) > 1:
+    if legend and len(labelled([ax])) > 1:
         add_legend(ax)
     return ax
 
 
-def add_legend(ax: Axes, below: bool = False) -> None:
-    """In the axes, or below the whole figure, where it covers nothing."""
-    lines = _labelled(ax)
+def add_legend(ax: Axes, below: bool = False, **options: Any) -> None:
+    """In the axes; or below the figure, where it covers nothing and serves every panel."""
+    lines = labelled(_figure(ax).axes if below else [ax])
     texts = [textwrap.fill(str(line.get_label()), 80) for line in lines]
     blank = [" "] * len(lines)  # matplotlib would drop a label that begins with an underscore
     if below:
@@ -169,19 +173,25 @@ def add_legend(ax: Axes, below: bool = False) -> None:
         figure.set_size_inches(width, height + 0.18 * -(-len(lines) // columns))
         made = figure.legend(lines, blank, loc="outside lower center", ncols=columns)
     else:
-        made = ax.legend(lines, blank)
+        made = ax.legend(lines, blank, **options)
     for shown, text in zip(made.get_texts(), texts, strict=True):
         shown.set_text(text)
 
 
-def _labelled(ax: Axes) -> list[Any]:
-    return [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
+def labelled(axes: Sequence[Axes]) -> list[Any]:
+    """A line for each label. matplotlib names those that have none."""
+    lines = {str(line.get_label()): line for ax in axes for line in ax.lines}
+    return [line for name, line in lines.items() if name and not name.startswith("_child")]
 
 
-def count_along(ax: Axes) -> None:
+def spoken(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+def count_along(ax: Axes, ticks: int = 5) -> None:
     """The x axis counts games: whole numbers, written out in full."""
     if ax.get_xscale() == "linear":
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}"))
 
 

@@ -12,7 +12,7 @@ from ..kernel import BadInput, suggest
 from ..replay import Log
 from ..replay.log import cell
 from ..replay.summary import Setting, curve, estimate, half_width
-from .charts import COLOURS, Series, count_along, draw, label, plain
+from .charts import COLOURS, Series, count_along, draw, label, plain, spoken
 from .selecting import facts, last, peak, setting_key, stopping_time
 
 MAX_LINES = 28
@@ -55,21 +55,22 @@ def against_setting(
     if statistic not in STATISTICS:
         raise BadInput(f'there is no statistic "{statistic}". {suggest(statistic, STATISTICS)}')
     key = setting_key(key, {name for setting in settings for name in facts(setting.runs[0])})
-    settings = [s for s in settings if statistic == "stop" or measure in s.measures]
     lines = _lines([s for s in settings if facts(s.runs[0]).get(key) is not None], key)
     values = list(dict.fromkeys(value for _, line in lines for value in line))
     if not values:
-        raise BadInput(f"no run with this measure has a value for {key}.")
+        raise BadInput(f"no run has a value for {key}. Choose a setting with --against.")
     numeric = all(type(value) in (int, float) for value in values)
     firsts = [next(iter(line.values())) for _, line in lines]
     names, partial = _names([traits for traits, _ in lines], firsts, labels), False
     for look, (name, (_, line)) in enumerate(zip(names, lines, strict=True)):
         held = sorted(line) if numeric else list(line)
+        held = [value for value in held if statistic == "stop" or measure in line[value].measures]
         aside = (look - (len(lines) - 1) / 2) * min(0.12, 0.6 / len(lines))
         x = held if numeric else [values.index(value) + aside for value in held]
         found = [estimate(_numbers(log, line[value], measure, statistic)) for value in held]
         options = _colour(look, len(lines)) | ({} if numeric else {"linestyle": ""})
-        draw(ax, Series.of(name, x, found), "points", look, **options)
+        if held:
+            draw(ax, Series.of(name, x, found), "points", look, **options)
         for at, value, each in zip(x, held, found, strict=True):
             if each.n < (runs := len(line[value].finished)):
                 _say_count(ax, at, each.mean, f"{each.n}/{runs}", look)
@@ -83,10 +84,6 @@ def against_setting(
     why = "that got there" if statistic == "stop" else "in which it is defined"
     note = f"\n(k/n: the mean is of the k runs {why})" * partial
     label(ax, key.removesuffix(".use") + note, _quantity(firsts, measure, statistic), legend=False)
-
-
-def spoken(name: str) -> str:
-    return name[:1].upper() + name[1:].replace("_", " ")
 
 
 def _quantity(settings: Sequence[Setting], measure: str, statistic: str) -> str:
@@ -113,8 +110,9 @@ def _say_count(ax: Axes, x: float, y: float | None, text: str, look: int) -> Non
         else {"xy": (x, 1), "xycoords": ("data", "axes fraction"), "xytext": (-8, -8 - 8 * look)}
     )
     ax.update_datalim([(x, 1)], updatey=False)
-    colour = COLOURS[look % len(COLOURS)]
-    ax.annotate(text, **place, textcoords="offset points", fontsize=7, color=colour)
+    ax.annotate(
+        text, **place, textcoords="offset points", fontsize=7, color=ax.lines[-1].get_color()
+    )
 
 
 def _traits(setting: Setting) -> dict[str, Any]:

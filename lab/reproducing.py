@@ -16,7 +16,7 @@ from . import charts
 from .claims import Claim
 from .experiment import flatten, read
 from .findings import Findings, Reproduction, write_csv
-from .pages import write_html
+from .pages import write_html, write_markdown
 from .registry import Plugin
 from .running import run
 from .study import Figure, Study, built_in, find
@@ -37,13 +37,15 @@ def reproduce(
     output: str | os.PathLike[str] = "reproduction",
     reduced: bool = False,
     plugins: Sequence[Plugin] = (),
+    markdown: str | os.PathLike[str] | None = None,
     **playing: Any,
 ) -> Reproduction:
     """Run these studies, or all that whorf has. Each is a name or the path of an analysis module.
 
     `output` gets report.html, and a folder for each study with its figures, data, experiment and
     log. `playing` says who plays, as for `run`: `jobs`, `scheduler` or `executor`.
-    A claim that does not reproduce is a result, not an error.
+    `markdown` is a page that gets the table of claims and the main figures, in place of those that
+    it got before. A claim that does not reproduce is a result, not an error.
     """
     chosen, folder = [find(each) for each in studies] or built_in(), Path(output)
     for name in (names := [study.name for study in chosen]):
@@ -51,7 +53,9 @@ def reproduce(
             raise BadInput(f'two of these studies are called "{name}". Rename one.')
     if unknown := playing.keys() - {"jobs", "scheduler", "executor", "progress"}:
         raise BadInput(f"reproduce takes no {min(unknown)}. To change a study, copy it.")
-    found = []
+    if markdown is not None and Path(markdown).suffix.lower() != ".md":
+        raise BadInput(f"{markdown} is not a Markdown page: end its name in .md.")
+    playing, found = {key: value for key, value in playing.items() if value is not None}, []
     try:
         for number, study in enumerate(chosen, 1):
             notice(printable(f"[{number}/{len(chosen)}] {study.name}: {study.title}"))
@@ -59,6 +63,8 @@ def reproduce(
         reproduction = Reproduction(folder, found, reduced)
         write_csv(folder / "claims.csv", reproduction.claims)
         write_html(reproduction)
+        if markdown is not None:
+            write_markdown(reproduction, Path(markdown))
     except OSError as error:
         raise BadInput(f"cannot write {error.filename or folder}: {error.strerror}.") from error
     if any(each.error for each in found):
@@ -140,7 +146,7 @@ def _record_experiment(
             words += ["--set", f"{key}={_toml(value)}"]
     for plugin in (each for each in plugins if isinstance(each, str | os.PathLike)):
         words += ["--plugin", os.path.relpath(plugin, folder)]
-    text = f"# {shlex.join(words)!s}\n\n{study.experiment.read_text(encoding='utf-8-sig')}"
+    text = f"# {printable(shlex.join(words))}\n\n{study.experiment.read_text(encoding='utf-8-sig')}"
     home, copy = study.experiment.parent.resolve(), folder / "experiment.toml"
     if home != folder.resolve():
         for name in _texts(read(study.experiment)):

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 @click.option("--list", "listing", is_flag=True, help="Name the studies, and run none.")
 @click.option("--copy", metavar="NAME", help="Copy the study to NAME.py and NAME.toml, to edit.")
 @click.option("--reduced", is_flag=True, help="Run at a small size, to check that a study works.")
+@click.option(
+    "--markdown", type=PATH, metavar="PAGE", help="Also put the claims and main figures in a page."
+)
 @plugin_option
 @jobs_option
 @scheduler_option
@@ -33,6 +36,7 @@ def command(
     listing: bool,
     copy: str | None,
     reduced: bool,
+    markdown: Path | None,
     plugins: tuple[Path, ...],
     jobs: int | None,
     scheduler: str | None,
@@ -63,9 +67,16 @@ def command(
         else:
             say(f"Wrote {analysis} and {experiment}. To run them: whorf reproduce {analysis}")
     else:
-        playing = {"jobs": jobs} | ({"scheduler": scheduler} if scheduler else {})
         try:
-            found = reproduce(*studies, output=output, reduced=reduced, plugins=plugins, **playing)
+            found = reproduce(
+                *studies,
+                output=output,
+                reduced=reduced,
+                plugins=plugins,
+                markdown=markdown,
+                jobs=jobs,
+                scheduler=scheduler,
+            )
         except StudiesFailed as failed:
             _report(failed.reproduction, as_json)
             raise

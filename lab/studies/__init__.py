@@ -35,7 +35,7 @@ Runs
 Estimates, each with a 95% interval
     estimate(values) is a mean, and skips NaN. proportion(booleans), exact(value), and
     bootstrap(statistic, *samples) for anything else, such as a fitted exponent. Or make an
-    Estimate(n, mean, low, high).
+    Estimate(n, mean, low, high). effect(log, treatment, control) is the first paper's comparison.
 
 Claims
     Claim(text, paper, ours, test, reading="", note=""). The verdict is computed, never given.
@@ -57,12 +57,13 @@ Figures
 from ...replay.summary import Estimate, estimate
 from ..charts import GREY, Series, add_legend, draw, label, panels
 from ..claims import Claim, above, below, bootstrap, exact, near, proportion, within
+from ..effects import effect
 from ..plotting import plot
 from ..selecting import curve_of, history, last, peak, select, stopping_time, values_of
 from ..study import Figure
 
 __all__ = [
     "GREY", "Claim", "Estimate", "Figure", "Series", "above", "add_legend", "below", "bootstrap",
-    "curve_of", "draw", "estimate", "exact", "history", "label", "last", "near", "panels", "peak",
-    "plot", "proportion", "select", "stopping_time", "values_of", "within",
+    "curve_of", "draw", "effect", "estimate", "exact", "history", "label", "last", "near", "panels",
+    "peak", "plot", "proportion", "select", "stopping_time", "values_of", "within",
 ]  # fmt: skip
