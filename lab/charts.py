@@ -118,8 +118,7 @@ def draw(
     options = {"color": COLOURS[look % len(COLOURS)], "label": plain(series.label)} | options
     dashes, marker = _DASHES[look % len(_DASHES)], _MARKERS[look % len(_MARKERS)]
     if mark == "dots":
-        loose: dict[str, Any] = {"linestyle": "", "marker": marker, "ms": 2.5, "alpha": 0.4}
-        ax.plot(x, y, **loose | options)
+        ax.plot(x, y, marker)[0].set(**{"ms": 2.5, "alpha": 0.4} | options)
     elif mark == "points":
         ax.plot(x, y, **{"linestyle": dashes, "marker": marker} | options)
         ax.vlines(x, low, high, color=options["color"], linewidth=1)

@@ -34,8 +34,8 @@ def competition(run: LoggedRun, meaning: Any, first: int, last: int | None) -> l
         notice(f"Showing {MAX_MEANINGS} of {len(curves):,} meanings. Choose one with --meaning.")
     return [
         (
-            f"Run {run.number}: words for {sense} {brief(of)}",
-            "Share of agents that prefer the word",
+            f"Run {run.number}: preferred words for {sense} {brief(of)}",
+            "Share of agents",
             [Series(word, *zip(*points, strict=True)) for word, points in curves[of].items()],
         )
         for of in sorted(curves)[:MAX_MEANINGS]
@@ -97,7 +97,9 @@ def draw_panel(ax: Axes, panel: Panel, stepped: bool, replaced: Sequence[int] = 
     if replaced:
         across = ax.get_xaxis_transform()
         x, y = np.repeat(replaced, 3), np.tile([0, 1, np.nan], len(replaced))
-        ax.plot(x, y, "k:", linewidth=0.8, transform=across, scaley=False, label="a newcomer")
+        ax.plot(x, y, "k", lw=3, alpha=0.15, transform=across, scaley=False, label="a newcomer")
+    if ax.get_yscale() == "linear":  # a strength is seen from 0, and a share from 0 to 1
+        ax.update_datalim([(1, 0), (1, 0 if stepped else 1)], updatex=False)
     count_along(ax, ticks=4)
     ax.margins(x=0)
     label(ax, "Games played", quantity, title, legend=False)

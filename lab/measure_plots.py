@@ -81,6 +81,8 @@ def against_setting(
         ax.set_xlim(-0.5, len(values) - 0.5)
     elif all(type(value) is int for value in values):
         count_along(ax)
+    if partial:
+        ax.margins(y=0.15)  # room for the counts
     why = "that got there" if statistic == "stop" else "in which it is defined"
     note = f"\n(k/n: the mean is of the k runs {why})" * partial
     label(ax, key.removesuffix(".use") + note, _quantity(firsts, measure, statistic), legend=False)

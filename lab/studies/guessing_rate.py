@@ -12,7 +12,6 @@ ours. Its threshold for forgetting was fitted at p = 0.3, and is the same at eve
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from whorf.lab.studies import (
     Claim,
@@ -78,13 +77,14 @@ def arrival(runs: np.ndarray, steps: np.ndarray) -> np.ndarray:
     return np.where(runs.mean(axis=0) >= CUTOFF, steps, np.inf).min(axis=-1)
 
 
-def once(p: np.ndarray | float, agents: int) -> np.ndarray | float:
+def once(p: np.ndarray, agents: int) -> np.ndarray:
     """Equation (4): the chance of meeting a given agent exactly once in 1/p games."""
     return (1 - 1 / agents) ** (1 / p - 1) / (p * agents)
 
 
 def equation_4() -> Iterator[Claim | Figure]:
-    best = minimize_scalar(lambda p: -once(p, 10), bounds=(0.01, 1)).x
+    fine = np.linspace(0.001, 1, 10_000)
+    best = fine[once(fine, 10).argmax()]
     yield Claim("The peak of equation (4) for N = 10", "1/N = 0.1", exact(best), near(0.1, 0.01))
     (ax,) = panels()
     p = np.geomspace(0.005, 1, 200)
