@@ -24,6 +24,9 @@ _HOMES = {
     "effect": ".effects",
     "reproduce": ".reproducing",
     "view": ".explorer",
+    "list_plugins": ".describing",
+    "new_plugin": ".scaffolding",
+    "check_plugin": ".trying",
     "run": ".running",
     "RunsFailed": ".playing",
 }

@@ -21,8 +21,8 @@ from .vetting import vet
 class Preparer:
     """One for each command. With `compiled` off, every rule runs as Python."""
 
-    def __init__(self, compiled: bool = True) -> None:
-        self.compiler, self.compiled = Compiler(), compiled
+    def __init__(self, compiled: bool = True, quiet: bool = False) -> None:
+        self.compiler, self.compiled, self._quiet = Compiler(), compiled, quiet
         self.source = functools.cache(self.source)
         self._slow: dict[tuple[Any, ...], tuple[bool, Any]] = {}
         self._told: set[type] = set()
@@ -75,7 +75,7 @@ class Preparer:
         key = id(rule), kind, *notes
         if key not in self._slow:
             reason = vet(rule, kind, notes, self.compiler if self.compiled else None).slow_because
-            if reason and type(rule) not in self._told:
+            if reason and not self._quiet and type(rule) not in self._told:
                 self._told.add(type(rule))
                 notice(f"{type(rule).__name__} runs as Python, which is slower: {reason}.")
             self._slow[key] = bool(reason) or not self.compiled, rule  # which keeps the id taken

@@ -43,6 +43,7 @@ class Registry:
         self._classes: list[type] = []
         self._offers: dict[str, list[Offer]] = {}
         self.broken: list[str] = []
+        self.files: list[ModuleType] = []
         for found in pkgutil.walk_packages(built_in.__path__, f"{built_in.__name__}."):
             self._add(importlib.import_module(found.name), BUILT_IN)
         if not os.environ.get("WHORF_IGNORE_INSTALLED"):
@@ -55,7 +56,8 @@ class Registry:
                 self._add(plugin, plugin.__name__)
             elif (path := Path(plugin).resolve()) not in files:
                 files.add(path)
-                self._add(load_file(Path(plugin)), str(plugin))
+                self.files.append(load_file(Path(plugin)))
+                self._add(self.files[-1], str(plugin))
         self._warn_of_unknown_hooks()
 
     def _add(self, plugin: Any, origin: str) -> None:
@@ -79,9 +81,19 @@ class Registry:
                 origin = self._origins[id(each.plugin)]
                 notice(f'{origin}: no game has a hook "{hook}". {suggest(hook, known)}')
 
+    def games(self) -> list[Offer]:
+        """The guessing game first, as it is the default."""
+        found = (offer for offer in self.offers(GAME) if issubclass(offer.part, Game))
+        return sorted(found, key=lambda offer: offer.name != "guessing")
+
     def kinds(self) -> list[Kind]:
-        games = (offer.part for offer in self.offers(GAME) if issubclass(offer.part, Game))
-        return list(dict.fromkeys([GAME, *(kind for g in games for kind in g.parts), MEASURE]))
+        declared = (kind for game in self.games() for kind in game.part.parts)
+        return list(dict.fromkeys([GAME, *declared, MEASURE]))
+
+    def serves(self, kind: Kind, offer: Offer, game: type) -> bool:
+        """Whether the game can use this part, under the name of this kind."""
+        kinds = [each for each in (*game.parts, MEASURE) if each.name == kind.name]
+        return any(each.accepts(offer.part) for each in kinds) and suits(offer.part, game)
 
     def offers(self, kind: Kind, game: type | None = None) -> list[Offer]:
         """The parts of this kind, or those of them that suit the game."""

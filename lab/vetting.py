@@ -30,6 +30,10 @@ Answer = tuple[float, ...] | None
 """What a rule returned and noted, or None if it failed."""
 
 
+class Unrepeatable(BadInput):
+    """A part whose answers depend on something besides what it is given."""
+
+
 @attrs.frozen
 class Verdict:
     slow_because: str | None
@@ -43,7 +47,7 @@ def vet(rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | 
     name = type(rule).__name__
     for function in Linker().reached(*methods_of(type(rule))):
         if source := _draws_from(function):
-            raise BadInput(f"the rule {name} draws from `{source}`, {_INSTEAD}")
+            raise Unrepeatable(f"the rule {name} draws from `{source}`, {_INSTEAD}")
     slow_because, failures = None, []
     for question in (each for each in kind.questions if hasattr(rule, each.method)):
         cases = make_cases(question, notes)
@@ -52,9 +56,9 @@ def vet(rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | 
             memory = _memory(rule)
             again = [_python(rule, question, case, []) for case in reversed(cases)]
             if answers != again[::-1]:
-                raise BadInput(f"the rule {name} gave two answers to the same case, {_INSTEAD}")
+                raise Unrepeatable(f"the rule {name} gave two answers to the same case, {_INSTEAD}")
             if memory != _memory(rule):
-                raise BadInput(f"the rule {name} keeps state between calls, {_INSTEAD}")
+                raise Unrepeatable(f"the rule {name} keeps state between calls, {_INSTEAD}")
             if compiler and not slow_because:
                 slow_because = _compare(rule, question, notes, compiler, cases, answers)
     return Verdict(slow_because, failures)

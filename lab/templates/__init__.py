@@ -1,0 +1,1 @@
+"""What `whorf plugins new` copies. Each is a plugin that works as it stands."""
