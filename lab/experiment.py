@@ -52,6 +52,13 @@ def gather(source: str | os.PathLike[str] | Mapping[str, Any] | Any, given: Laye
     file = None
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
         source = read(file := Path(source))
+    try:
+        return _combine(file, source, given)
+    except BadInput as error:
+        raise BadInput(f"{file}: {error}") if file else error from None
+
+
+def _combine(file: Path | None, source: Any, given: Layer) -> Experiment:
     tables = [dict(source) if isinstance(source, Mapping) else {"game": source}, dict(given)]
     conditions: dict[str | None, Layer] = {}
     sweep: dict[str, list[Any]] = {}

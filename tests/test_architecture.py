@@ -67,7 +67,7 @@ def test_the_kernel_has_no_word_of_any_game():
     ],
 )
 def test_heavy_libraries_load_only_when_used(code, absent):
-    script = f"{code}\nimport sys; print(*(name for name in {absent.split()} if name in sys.modules), end='|')"
+    script = f"{code}\nimport sys; print(*sys.modules.keys() & {absent.split()}, end='|')"
     out = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout

@@ -118,13 +118,74 @@ def test_a_file_that_is_not_a_log_is_left_untouched(whorf, kind):
     assert (path.read_bytes(), os.listdir()) == (before, ["notes.db"])
 
 
-KEYS = """agents games seed repeats until keep measures measure_every game game.use game.explore
-    game.pairing update update.use update.rate world world.scenes groups groups.a groups.a.agents
-    groups.a.share groups.a.members groups.a.update groups.a.game sweep conditions conditions.a
-    plugins network network.use start feedback.lambda measures.use update.rate.x""".split()
-TEXTS = """0 1 -1 3 0.5 1e400 nan true none additive scenes guessing ring [] [1,2] [[1]] {} {use=1}
-    {a=1} {use=[]} {a={agents=2}} [{use=3}] [{name=1}] 1979-05-27 "" success>1 success>=nan
-    99999999999999999999 [true] ["a",1]""".split()
+KEYS = [
+    "agents",
+    "games",
+    "seed",
+    "repeats",
+    "until",
+    "keep",
+    "measures",
+    "measure_every",
+    "game",
+    "game.use",
+    "game.explore",
+    "game.pairing",
+    "update",
+    "update.use",
+    "update.rate",
+    "world",
+    "world.scenes",
+    "groups",
+    "groups.a",
+    "groups.a.agents",
+    "groups.a.share",
+    "groups.a.members",
+    "groups.a.update",
+    "groups.a.game",
+    "sweep",
+    "conditions",
+    "conditions.a",
+    "plugins",
+    "network",
+    "network.use",
+    "start",
+    "feedback.lambda",
+    "measures.use",
+    "update.rate.x",
+]
+TEXTS = [
+    "0",
+    "1",
+    "-1",
+    "3",
+    "0.5",
+    "1e400",
+    "nan",
+    "true",
+    "none",
+    "additive",
+    "scenes",
+    "guessing",
+    "ring",
+    "[]",
+    "[1,2]",
+    "[[1]]",
+    "{}",
+    "{use=1}",
+    "{a=1}",
+    "{use=[]}",
+    "{a={agents=2}}",
+    "[{use=3}]",
+    "[{name=1}]",
+    "1979-05-27",
+    '""',
+    "success>1",
+    "success>=nan",
+    "99999999999999999999",
+    "[true]",
+    '["a",1]',
+]
 values = st.sampled_from(TEXTS) | st.text(max_size=6)
 chooser = Chooser(Registry())
 

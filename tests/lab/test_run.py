@@ -89,7 +89,7 @@ def test_measures_are_taken_at_the_start_at_round_numbers_and_at_the_end():
 
 
 def test_until_stops_at_most_one_percent_late():
-    shared = {"seed": 1, "repeats": 5, "games": 6000, "agents": 20, "measures": ["lexicon_size"]}
+    shared = {"seed": 1, "repeats": 5, "games": 6000, "agents": 100, "measures": ["lexicon_size"]}
     stopped = run("guessing", until="lexicon_size >= 5", inhibition="none", **shared)
     every = run("guessing", measure_every=1, inhibition="none", **shared)
     for early, full in zip(stopped.describe(), map(every.run, every.numbers), strict=True):
@@ -213,7 +213,8 @@ def test_groups_follow_their_own_rules_and_the_log_knows_them():
 def test_plain_sql_reads_the_log_and_looks_up_a_run_without_a_scan():
     logged = run("guessing", seed=1, games=50, repeats=3).run(2)
     rows = sql(
-        "SELECT outcome, name FROM guessing_games JOIN words USING (run, word) WHERE run = 2 ORDER BY step"
+        "SELECT outcome, name FROM guessing_games JOIN words USING (run, word)"
+        " WHERE run = 2 ORDER BY step"
     )
     assert rows == list(zip(logged.played()["outcome"], logged.played()["word"], strict=True))
     assert sql("SELECT value FROM settings WHERE run = 2 AND key = 'update.rate'") == [(0.3,)]
@@ -222,7 +223,7 @@ def test_plain_sql_reads_the_log_and_looks_up_a_run_without_a_scan():
         assert not [step for *_, step in plan if step.startswith("SCAN")], view
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_process_stopped_at_a_random_moment_leaves_whole_games(executable, stop):
     expected = run("guessing", seed=1, games=8000, log="short.db").run()
     command = [executable, "run", "guessing", "--set", "seed=1", "--set", "games=1e9"]
