@@ -35,6 +35,7 @@ from .concepts import (
     COMPOSITE,
     COMPOSITES,
     FEWEST_TO_FIT,
+    clear_memory,
     composite_of,
     count_exemplars,
     find_emergence,
@@ -48,8 +49,13 @@ from .concepts import (
     recall_concept,
     remember,
 )
-from .weights import DIMENSION, Weights, converse
+from .weights import DIMENSION, Weights, converse, draw_weights
 from .worlds import WORLD
+
+
+def born(game: Struct, agent: int) -> None:
+    draw_weights(game, agent)
+    clear_memory(game, agent)
 
 
 def play(game: Struct, speaker: int, hearer: int) -> int:
@@ -125,8 +131,8 @@ def check(game: Struct, agent: int, elements: np.ndarray, composite: int) -> Non
 
 _SAYS = "{speaker} asserts {composite} and adds {word}. "
 _EVIDENCE = (
-    "over {exemplars} exemplars, the mean of x{attribute} differed by {emergence} from what its"
-    " two labels predict (standard error {standard_error})"
+    "(in {exemplars} exemplars, the mean of x{attribute} was {emergence} beyond that of either"
+    " label, with standard error {standard_error})"
 )
 
 
@@ -174,13 +180,8 @@ class Coining(Weights):
     causes: ClassVar = (
         *Weights.causes,
         Cause("remember"),
-        Cause("coin", "invent", sentence="coined {word} for {composite}: " + _EVIDENCE),
-        Cause(
-            "infer",
-            "adopt",
-            sentence="heard {word} from {partner}, and formed a concept for {composite}: "
-            + _EVIDENCE,
-        ),
+        Cause("coin", "invent", sentence="coined {word} for {composite} " + _EVIDENCE),
+        Cause("infer", "adopt", sentence="took {word} for a new concept of {composite} " + _EVIDENCE),
         Cause("adopt", "adopt"),
         Cause("align", "forget"),
         Cause("refit"),
@@ -192,6 +193,7 @@ class Coining(Weights):
         "measures": ["concepts", "word_agreement", "utility", "word_gain"],
     }
 
+    born = staticmethod(born)
     between = staticmethod(between_games)
     play = staticmethod(play)
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ...kernel import Column, Struct, entries, entries_for, get, put
+from ...kernel import Column, RunFailed, Struct, entries, entries_for, get, put
 
 COMPOSITE = Column("composite", "choice", ("L1 ∧ L2", "L1 ∧ ¬L2", "¬L1 ∧ L2", "¬L1 ∧ ¬L2"))
 COMPOSITES = len(COMPOSITE.choices)
@@ -26,8 +26,18 @@ def signed(composite: int, dimension: int, value: float) -> float:
     return 1 - value if composite & (_NOT_SECOND if dimension else _NOT_FIRST) else value
 
 
+def clear_memory(game: Struct, agent: int) -> None:
+    """Every slot is there from birth, so that filling one is no event in the agent's story."""
+    put(game.heard, agent, 0, 0, 0.0, game.cause.start)
+    for slot in range(game.memory_size):
+        for dimension in range(len(game.element)):
+            put(game.memory, agent, slot, dimension, 0.0, game.cause.start)
+
+
 def remember(game: Struct, agent: int) -> None:
     """The element takes the place of the oldest."""
+    if len(entries(game.memory, agent)) != game.recalled.size:
+        raise RunFailed("game.memory_size and the world's dimensions cannot change during a run.")
     heard = get(game.heard, agent, 0, 0, 0.0)
     slot = int(heard) % game.memory_size
     for dimension in range(len(game.element)):
@@ -38,7 +48,7 @@ def remember(game: Struct, agent: int) -> None:
 def recall(game: Struct, agent: int) -> np.ndarray:
     """The agent's elements, a row for each, until the next call."""
     memory, dimensions = entries(game.memory, agent), len(game.element)
-    count = len(memory) // dimensions
+    count = min(int(get(game.heard, agent, 0, 0, 0.0)), game.memory_size)
     for slot in range(count):
         for dimension in range(dimensions):
             game.recalled[slot, dimension] = memory[slot * dimensions + dimension].value

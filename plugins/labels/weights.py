@@ -16,6 +16,7 @@ from ...kernel import (
     Cause,
     Column,
     Outcome,
+    RunFailed,
     Stage,
     Struct,
     Table,
@@ -33,7 +34,7 @@ from .worlds import WORLD, build_world, draw_element
 DIMENSION = Column("dimension")
 
 
-def born(game: Struct, agent: int) -> None:
+def draw_weights(game: Struct, agent: int) -> None:
     """Exponential draws, once scaled to sum to 1, are uniform on the simplex."""
     for dimension in range(len(game.proposed)):
         game.proposed[dimension] = -math.log(1 - uniform(game.births))
@@ -62,13 +63,16 @@ def fit_of(attribute: float) -> float:
 def rate_assertion(game: Struct, hearer: int) -> None:
     """Fill in all that the dimensions of the dialogue have in common."""
     dialogue, element = game.reweigh.record, game.element
-    rating, best, second_best, worst, second_worst = 0.0, 0.0, 0.0, 2.0, 2.0
+    rating = total = best = second_best = 0.0
+    worst = second_worst = 2.0
     for dimension in range(len(game.held)):
         fit = fit_of(element[dimension])
         weight = game.held[dimension] = get(game.weights, hearer, dimension, 0, 0.0)
-        rating += weight * fit
+        rating, total = rating + weight * fit, total + weight
         best, second_best = max(best, fit), max(second_best, min(best, fit))
         worst, second_worst = min(worst, fit), min(second_worst, max(worst, fit))
+    if abs(total - 1) > 1e-6:
+        raise RunFailed("a listener's weights on the world's dimensions do not sum to 1.")
     dialogue.best_fit, dialogue.best_is_tied = best, best == second_best
     dialogue.worst_fit, dialogue.worst_is_tied = worst, worst == second_worst
     dialogue.rating = game.row.rating = rating
@@ -107,7 +111,7 @@ def set_weights(game: Struct, agent: int, cause: int) -> None:
     for weight in game.proposed:
         total += weight
     if total == 0:
-        raise ValueError("the weight_update rule left the listener with no weight above 0")
+        raise RunFailed("the weight_update rule left a listener with no weight above 0.")
     for dimension in range(len(game.proposed)):
         put(game.weights, agent, dimension, 0, game.proposed[dimension] / total, cause)
 
@@ -134,7 +138,7 @@ class Weights(PopulationGame):
     parts: ClassVar = {**PopulationGame.parts, WORLD: "uniform", WEIGHT_UPDATE: "lewis-lawry"}
     defaults: ClassVar = {"games": 180_000, "measures": ["weight_mean", "weight_sd"]}
 
-    born = staticmethod(born)
+    born = staticmethod(draw_weights)
     play = staticmethod(play)
 
     def asserted(self, dimensions: int) -> int:

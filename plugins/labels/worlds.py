@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernel import BadInput, Kind, Stage, Stream, Struct, hookimpl, uniform
+from ...kernel import BadInput, Kind, RunFailed, Stage, Stream, Struct, hookimpl, uniform
 from .environments import Beta, Emergent, Environment, Normal, Rows, Uniform, require_environment
 from .table import Objects
 
@@ -41,7 +41,7 @@ def draw_element(world: Struct, stream: Stream, element: np.ndarray) -> None:
         draw.dimension = dimension
         element[dimension] = value = world.attribute(world.environment, draw)
         if not 0 <= value <= 1:
-            raise ValueError("the world's `attribute` must return a number from 0 to 1")
+            raise RunFailed("the world's `attribute` returned a value that is not from 0 to 1.")
 
 
 @hookimpl
