@@ -52,6 +52,8 @@ from .concepts import (
 from .weights import DIMENSION, Weights, converse, draw_weights
 from .worlds import WORLD
 
+MAX_REMEMBERED = 10**7
+
 
 def born(game: Struct, agent: int) -> None:
     draw_weights(game, agent)
@@ -181,7 +183,9 @@ class Coining(Weights):
         *Weights.causes,
         Cause("remember"),
         Cause("coin", "invent", sentence="coined {word} for {composite} " + _EVIDENCE),
-        Cause("infer", "adopt", sentence="took {word} for a new concept of {composite} " + _EVIDENCE),
+        Cause(
+            "infer", "adopt", sentence="took {word} for a new concept of {composite} " + _EVIDENCE
+        ),
         Cause("adopt", "adopt"),
         Cause("align", "forget"),
         Cause("refit"),
@@ -211,6 +215,11 @@ class Coining(Weights):
             raise BadInput(
                 f"game.min_exemplars is {self.min_exemplars}, but game.memory_size is only"
                 f" {self.memory_size}, so no agent could ever coin a word."
+            )
+        if (held := stage.agents * self.memory_size * dimensions) > MAX_REMEMBERED:
+            raise BadInput(
+                f"agents × game.memory_size × dimensions is {held:,} numbers to remember."
+                f" The limit is {MAX_REMEMBERED:,}."
             )
         finding = Struct(
             dimension=0, emergence=0.0, standard_error=0.0, exemplars=0,
