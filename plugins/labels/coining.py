@@ -112,7 +112,7 @@ def keep_only(game: Struct, agent: int, composite: int, word: int) -> None:
 
 def between_games(game: Struct) -> None:
     turn_over(game)
-    timestep = game.agents * (game.agents - 1)
+    timestep = len(game.network.neighbours) or game.agents * (game.agents - 1)
     if game.step > 1 and (game.step - 1) % (game.check_every * timestep) == 0:
         for agent in range(game.agents):
             elements = recall(game, agent)
@@ -145,7 +145,7 @@ class Coining(Weights):
     memory_size: int = attrs.field(default=200, validator=between(FEWEST_TO_FIT, 100_000))
     """How many of the latest elements a listener remembers."""
     check_every: int = attrs.field(default=5, validator=between(1, 10_000))
-    """Timesteps between each agent's checks. A timestep is as many games as there are pairs."""
+    """Timesteps between each agent's checks. A timestep has a game for each ordered pair."""
     min_exemplars: int = attrs.field(default=20, validator=between(FEWEST_TO_FIT))
     """The fewest exemplars of a composite from which an agent concludes anything."""
     min_emergence: float = attrs.field(default=0.1, validator=between(0, 1))

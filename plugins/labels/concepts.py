@@ -160,6 +160,8 @@ def recall_concept(game: Struct, agent: int, composite: int) -> None:
 def membership(game: Struct, agent: int, composite: int, element: np.ndarray) -> float:
     """The μ of the agent's concept for this composite."""
     centre = entries_for(game.prototype, agent, composite)
+    if len(centre) != 3:
+        raise RunFailed("an agent started with a word, but with no prototype of 3 dimensions.")
     away = _distance(element, centre[2].subkey, centre[0].value, centre[1].value, centre[2].value)
     threshold = get(game.threshold, agent, composite, 0, 0.0)
     # The threshold is 0 if every instance was the same row of a table.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...kernel import BadInput, Group, suggest
+from ..population import NETWORK, Complete
 from .predictor import Prediction, predict
 from .updates import WEIGHT_UPDATE, Altered, LewisLawry
 from .weights import Weights
@@ -23,6 +24,11 @@ def predict_group(groups: Sequence[Group], name: str | None = None) -> Predictio
     present = {group.name: group for group in groups if group.members}
     reliabilities = [getattr(group.game, "reliability") for group in present.values()]  # noqa: B009
     rules = [group.parts[WEIGHT_UPDATE.name] for group in present.values()]
+    if len(set(reliabilities)) > 1 and not isinstance(groups[0].parts[NETWORK.name], Complete):
+        raise BadInput(
+            "on a network, each agent hears its own mix of reliabilities. Give an agent's mix to"
+            " whorf.plugins.labels.predict as a list."
+        )
     if name is None and (len(set(reliabilities)) > 1 or rules.count(rules[0]) < len(rules)):
         raise BadInput(f"the groups differ, so name one as `group`. {suggest('', present)}")
     if name is not None and name not in present:

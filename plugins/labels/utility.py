@@ -5,7 +5,20 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from ...kernel import NO_WORD, Stage, Struct, between, draw_pair, get, has, hookimpl, uniform
+from ...kernel import (
+    NO_WORD,
+    Stage,
+    Stream,
+    Struct,
+    below,
+    between,
+    draw_pair,
+    get,
+    has,
+    hookimpl,
+    uniform,
+)
+from ..population.network import draw_edge, edge_in_turn
 from .coining import Coining, produce
 from .concepts import composite_of, membership, signed
 from .weights import fit_of
@@ -32,7 +45,7 @@ class _Trials:
     def compute(self: Any, game: Struct) -> float:
         scene, total = np.zeros((1 + self.distractors, len(game.element))), 0.0
         for _ in range(self.trials):
-            speaker, listener = draw_pair(self.draws, game.agents)
+            speaker, listener = draw_partners(game, self.draws)
             for thing in range(len(scene)):
                 draw_element(game.world, self.draws, scene[thing])
             composite = composite_of(scene[0, 0], scene[0, 1])
@@ -43,6 +56,17 @@ class _Trials:
                     used = CONJUNCTION if way == WORD and not understood else way
                     total += self.credit[way] * score(game, listener, composite, scene, used)
         return total / self.trials
+
+
+def draw_partners(game: Struct, draws: Stream) -> tuple[int, int]:
+    """A speaker and a listener, as often as they meet in games."""
+    network = game.network
+    if network.complete:
+        return draw_pair(draws, game.agents)
+    if game.round_robin:
+        return edge_in_turn(network, below(draws, len(network.neighbours)))
+    first, second = draw_edge(network, draws)
+    return (second, first) if game.hearer_first else (first, second)
 
 
 def score(game: Struct, listener: int, composite: int, scene: np.ndarray, way: int) -> float:

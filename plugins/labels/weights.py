@@ -13,6 +13,7 @@ import numpy as np
 
 from ...kernel import (
     PER_GROUP,
+    BadInput,
     Cause,
     Column,
     Outcome,
@@ -32,6 +33,7 @@ from .updates import WEIGHT_UPDATE
 from .worlds import WORLD, build_world, draw_element
 
 DIMENSION = Column("dimension")
+_WEIGHTS = Table("weights", (DIMENSION,), "weight")
 
 
 def draw_weights(game: Struct, agent: int) -> None:
@@ -128,7 +130,7 @@ class Weights(PopulationGame):
     pairing: Literal["speaker-first", "hearer-first", "round-robin"] = "round-robin"
     """Who is drawn first. Round-robin takes every ordered pair in turn, which is a timestep."""
 
-    tables: ClassVar = (Table("weights", (DIMENSION,), "weight"),)
+    tables: ClassVar = (_WEIGHTS,)
     columns: ClassVar = (Column("rating", "number"),)
     outcomes: ClassVar = (
         Outcome("doubted", _RATES + "which is no more than the speaker's reliability."),
@@ -160,6 +162,31 @@ class Weights(PopulationGame):
             "note_tables": np.array(note_tables, int),
             "note_defaults": np.array(list(notes.values()), float),
         }
+
+    def populate(self, stage: Stage) -> dict[str, Any]:
+        fields = super().populate(stage)
+        _scale_given(stage, fields["starting"], self.asserted(stage.part(WORLD).dimensions))
+        return fields
+
+
+def _scale_given(stage: Stage, starting: Struct, dimensions: int) -> None:
+    """The weights of a starting state are relative, as a conjunction's are."""
+    table = stage.story().tables.index(_WEIGHTS)
+    agents = np.flatnonzero(starting.replaces[stage.group_of, table])
+    for agent in agents:
+        given = starting.entries[slice(*starting.spans[agent])]
+        own = given["table"] == table
+        weights, whose = given["value"][own], f"start: agent {agent} has"
+        if (given["key"][own] >= dimensions).any():
+            raise BadInput(
+                f"{whose} a weight beyond the {dimensions} dimensions that are asserted."
+            )
+        if (weights < 0).any():
+            raise BadInput(f"{whose} a negative weight, {weights.min():g}.")
+        if not weights.any():
+            raise BadInput(f"{whose} no weight above 0.")
+        if not math.isclose(weights.sum(), 1):  # an exported state stays as it is, to the last bit
+            given["value"][own] /= weights.sum()
 
 
 @hookimpl

@@ -211,6 +211,17 @@ def test_audit_tells_who_coined_what_when_and_why(whorf):
     assert "by remember" not in story
 
 
+def test_on_a_network_a_timestep_and_the_trials_go_by_its_edges():
+    pairs = {"source": [0, 2, 4, 6, 8], "target": [1, 3, 5, 7, 9]}
+    network, measures = {"use": "edges", "data": pairs}, ["word_agreement", "word_gain"]
+    logged = play(network=network, games=5000, measures=measures, measure_every=5000).run()
+    steps = {change["step"] for change in logged.audit(table="threshold", cause="refit")}
+    assert {step % 450 for step in steps} == set(range(1, 450, 50))
+    last = logged.measures().rows()[-1]
+    assert last["word_agreement"] == pytest.approx(1 / 9)  # each pair has a word of its own
+    assert last["word_gain"] > 0.0254 / 2  # among all pairs it would be a ninth of that figure
+
+
 def test_a_newcomer_remembers_nothing():
     logged = play(Coining(turnover_every=2000), games=2001, measures=["concepts"]).run()
     (newcomer,) = (agent for agent in logged.state().agents if agent.generation)

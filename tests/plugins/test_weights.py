@@ -4,6 +4,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
+from scipy import stats
 
 from whorf.kernel import BadInput
 from whorf.lab import RunsFailed, run
@@ -35,16 +36,17 @@ def weights_at(logged, step=None):
     return np.array(state.table("weights")["weight"]).reshape(state.size, -1)
 
 
-def answers(rule, weights, fits, reliability):
-    common = {
-        "rating": float(np.dot(weights, fits)),
-        "reliability": reliability,
-        "best_fit": max(fits),
-        "best_is_tied": fits.count(max(fits)) > 1,
-        "worst_fit": min(fits),
-        "worst_is_tied": fits.count(min(fits)) > 1,
-    }
-    return [rule.reweigh(Dialogue(*own, **common)) for own in zip(weights, fits, strict=True)]
+def starting_with(weights):
+    rows = (f"{agent},weights,{at + 1},{w}\n" for agent in (0, 1) for at, w in enumerate(weights))
+    Path("start.csv").write_text("agent,table,dimension,value\n" + "".join(rows))
+    return {"agents": 2, "start": "start.csv"}
+
+
+def one_game(weights, x, w, **settings):
+    """The listener's weights afterwards."""
+    world = Uniform([[each, each] for each in x])
+    log = play(Weights(reliability=w), world=world, games=1, **starting_with(weights), **settings)
+    return weights_at(log.run())[1]
 
 
 @pytest.mark.parametrize(
@@ -57,13 +59,25 @@ def answers(rule, weights, fits, reliability):
     ],
 )
 def test_single_games_from_an_even_weight(x, w, after):
-    found = answers(LewisLawry(), [0.5, 0.5], [max(each, 1 - each) for each in x], w)
-    assert found == pytest.approx([after, 1 - after], abs=1e-9)
+    assert one_game([1, 1], x, w) == pytest.approx([after, 1 - after], abs=1e-9)
 
 
 def test_the_target_in_three_dimensions():
-    found = answers(LewisLawry(rate=1), [0.5, 0.3, 0.2], [0.6, 0.9, 0.7], 0.8)
+    found = one_game([0.5, 0.3, 0.2], [0.6, 0.1, 0.7], 0.8, weight_update={"rate": 1})
     assert found == pytest.approx(np.array([5, 12, 2]) / 19)
+
+
+def test_a_rule_can_be_tried_on_a_made_up_dialogue():
+    assert LewisLawry().reweigh(Dialogue()) == pytest.approx(0.500166667)
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [([2, -1], "agent 0 has a negative weight, -1"), ([0, 0], "no weight above")],
+)
+def test_bad_starting_weights_are_named(weights, message):
+    with pytest.raises(BadInput, match=message):
+        play(**starting_with(weights))
 
 
 def by_hand(weights, x, w, rate, altered):
@@ -155,8 +169,6 @@ def test_theorem_5_gives_the_mean_and_variance_throughout():
 
 
 def test_weights_start_uniform_on_the_simplex():
-    from scipy import stats
-
     weights = weights_at(play(world=Uniform(THREE), agents=3000, games=0).run())
     assert weights.sum(axis=1) == pytest.approx(1)
     assert all(stats.kstest(each, stats.beta(1, 2).cdf).pvalue > 1e-3 for each in weights.T)
@@ -362,6 +374,11 @@ def test_bad_input_is_named_and_nothing_is_played(whorf, settings, message):
         ("weights", {"weight_update": Drop()}, "knows the rules lewis-lawry and altered"),
         ("weights", {"game.turnover_every": 5}, "keep the weights from settling"),
         ("weights", {"sweep": {"game.reliability": [0.7, 1]}}, "a prediction is for one"),
+        (
+            "weights",
+            {"network": "ring", "groups.a": {"agents": 1, "game": {"reliability": 0.6}}},
+            "own mix",
+        ),
         ("weights", {"group": "rst"}, 'Did you mean "rest"'),
     ],
 )
