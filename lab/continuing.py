@@ -1,0 +1,149 @@
+"""Taking runs from wherever the log has them to their ends. `resume` and `fork` both do this.
+
+A fork is first only its legs. Its history is copied here, so one that is cut short while copying
+is just another unfinished run.
+"""
+
+import attrs
+import numpy as np
+
+from ..kernel import WhorfError
+from ..kernel.formats import Chain, Changes, Span, compress
+from ..kernel.parts import Setup
+from ..kernel.run import Block, Checkpoint, state_digest
+from ..kernel.schema import Leg, Recipe
+from ..kernel.writer import Writer
+from ..replay import Log, LoggedRun
+from ..replay.checking import course, decisive
+from ..replay.spans import Fold, Spans
+from .playing import RunsFailed, Task, Workers, play
+from .progress import Progress
+from .rerunning import Rerun, given_words, history
+from .restoring import Restorer, parent_of
+from .retelling import retold, retold_state
+
+_RECORDING = ("games", "repeats", "until", "keep", "measures", "measure_every")
+
+
+def carry_on(
+    log: Log, writer: Writer, restorer: Restorer, workers: Workers, progress: bool
+) -> dict[int, str]:
+    """Play the log's runs, whose legs are written. Returns the error of each that failed."""
+    runs = sorted(map(log.run, log.numbers), key=lambda run: run.record["repeat"])
+    games = sum(run.settings["games"] - max(run.games, run.legs[-1].first - 1) for run in runs)
+    tasks = (_task(run, writer, restorer) for run in runs)
+    with Progress(len(runs), games, progress) as bar:
+        return play(tasks, writer, restorer.preparer.compiler, workers, bar)
+
+
+def concluded(log: Log, errors: dict[int, str]) -> Log:
+    """Call this once the writer has finished."""
+    sql = "SELECT DISTINCT run FROM legs WHERE parent IS NOT NULL"
+    for number in sorted({run for (run,) in log.store.query(sql)} & set(log.numbers)):
+        _check_recovered(log.run(number))
+    if errors:
+        raise RunsFailed(log, errors)
+    return log
+
+
+def rules_of(recipe: Recipe) -> dict[str, object]:
+    """The settings that decide the games themselves, rather than how many, or what is recorded."""
+    return {key: value for key, value in decisive(recipe).items() if decides(key)}
+
+
+def decides(key: str) -> bool:
+    return key.partition(".")[0] not in _RECORDING
+
+
+def source_of(parent: LoggedRun, step: int) -> LoggedRun:
+    """Where to read a history. A run that is itself a fork may have left tables behind."""
+    for leg in reversed(parent.legs):
+        if leg.forked_at is not None and step < leg.forked_at:
+            older = parent_of(parent, leg)
+            if older.story != parent.story:
+                return source_of(older, step)
+    return parent
+
+
+def _task(run: LoggedRun, writer: Writer, restorer: Restorer) -> Task:
+    leg, stored = run.legs[-1], Spans(run)
+    setup, materials = restorer.setup(run, leg), restorer.materials(run, leg)
+    if stored.last < leg.first - 1:
+        start = _copy(stored, setup, writer, restorer)
+    elif not stored.heads:
+        start = Checkpoint()
+    elif setup.keep == "measures":
+        rerun = Rerun(run, restorer, "measures")
+        rerun.reach(stored.last)
+        start = attrs.evolve(rerun.checkpoint(), chain=rerun.stored.chain, words=given_words(run))
+    else:
+        since = stored.last_scheduled(stored.last)
+        counts = sum(_outcomes(run, span, since) for span in stored.since(since))
+        state, words = run.entries(stored.last), given_words(run)
+        start = Checkpoint(
+            stored.last, state, tuple(np.array(counts).tolist()), stored.chain, words=words
+        )
+    return Task(leg, setup, attrs.evolve(start, materials=materials))
+
+
+def _outcomes(run: LoggedRun, span: Span, since: int) -> np.ndarray:
+    """How many of the span's games after step `since` had each outcome."""
+    assert span.rows is not None
+    outcomes = span.rows["outcome"][max(0, since + 1 - max(span.first, 1)) :]
+    return np.bincount(outcomes, minlength=len(run.story.outcomes))
+
+
+def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Checkpoint:
+    """Write what the fork still lacks of its parent's history."""
+    run, leg = stored.run, stored.run.legs[-1]
+    step = leg.first - 1
+    source = source_of(parent_of(run, leg), step)
+    start = Checkpoint(materials=restorer.materials(run, leg), words=given_words(source))
+    words = restorer.preparer.begin(setup, leg.seed, start).checkpoint().words
+    chain, fold, unsaved = Chain(), Fold(), 0
+    since, counts = stored.last_scheduled(step), np.zeros(len(run.story.outcomes), np.int64)
+    for whole in history(source, step, restorer):
+        assert whole.changes is not None
+        counts += _outcomes(run, whole, since)
+        fold.add(whole.changes)
+        span = retold(stored.going_on(whole), source.story, run.story, setup.keep)
+        if span.first == 0:  # the fork may name words of its own
+            coined = [word for word in span.words if word[0] > 0]
+            span = attrs.evolve(span, words=[*((w, name) for name, w in words.items()), *coined])
+        encoded = None if span.changes is None else span.changes.encode(span.first)
+        digest = chain.add(span, encoded)
+        snapshot, unsaved = None, unsaved + len(span.changes or ())
+        if unsaved >= max(2**16, 2 * len(fold.settled)):
+            state = retold_state(fold.state(), source.story, run.story)
+            snapshot, unsaved = _snapshot(state, span.last), 0
+        if span.last > stored.last:
+            materials = restorer.materials(source, source.leg_at(span.first))
+            fresh = materials if span.first == run.leg_at(span.first).first else {}
+            block = Block(span, encoded and compress(encoded), digest, snapshot, fresh)
+            writer.append(run.leg_at(span.first), block)
+    state = retold_state(fold.state(), source.story, run.story)
+    return Checkpoint(step, state, tuple(counts.tolist()), chain, words=words, unsaved=unsaved)
+
+
+def _snapshot(state: Changes, step: int) -> bytes:
+    return compress(attrs.evolve(state, step=np.full(len(state), step)).encode(step))
+
+
+def _check_recovered(run: LoggedRun) -> None:
+    """A fork that only adds the games to its parent must reach the parent's stored state."""
+
+    def rules(leg: Leg, recipe: Recipe) -> object:
+        return leg.seed, rules_of(recipe)
+
+    parent = parent_of(run, run.legs[-1])
+    if (parent.settings["keep"], run.settings["keep"]) != ("measures", "games"):
+        return
+    for head in (head for head in Spans(parent).heads if head.state and head.last <= run.games):
+        if course(parent, head.last, rules) != course(run, head.last, rules):
+            continue
+        state = retold_state(run.entries(head.last), run.story, parent.story)
+        if state_digest(state) != head.state:
+            raise WhorfError(
+                f"run {run.number} does not hold the games of run {parent.number}: its state at"
+                f" step {head.last} is not the one stored. The code that plays them has changed."
+            )

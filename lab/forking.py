@@ -1,0 +1,282 @@
+"""`fork`: new runs that share a parent's history up to a step, and then go their own way."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+import attrs
+
+from ..kernel import BadInput, notice
+from ..kernel.draws import derive
+from ..kernel.parts import Setup
+from ..kernel.run import Checkpoint
+from ..kernel.schema import Leg, Recipe
+from ..kernel.writer import Writer
+from ..replay import Log, LoggedRun
+from ..replay.checking import course, is_path, played_legs
+from ..replay.spans import Spans
+from .continuing import carry_on, concluded, decides, rules_of, source_of
+from .experiment import Experiment, Layer, flatten, gather
+from .picking import LogLike, Runs, pick
+from .playing import Workers
+from .rerunning import given_words
+from .resolving import Variant
+from .restoring import Restorer, changed, listed
+from .retelling import check_retelling
+from .running import MAX_RUNS, swept_keys
+from .values import coerce
+
+_FIXED = ("game.use", "agents", "world")
+_SHAPING = ("game.objects",)
+
+
+@attrs.frozen(eq=False)
+class Branch:
+    """One combination of settings, for one parent."""
+
+    parent: LoggedRun
+    forked_at: int
+    first: int
+    """The first step that the fork plays itself. It copies those before."""
+    variant: Variant
+    recipe: Recipe
+    seeds: Mapping[int, int]
+    """By repeat."""
+
+
+def fork(
+    log: LogLike,
+    run: Runs = None,
+    step: int | None = None,
+    *,
+    plugins: Any = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+    compiled: bool = True,
+    progress: bool = True,
+    **settings: Any,
+) -> Log:
+    """Go on from a step of one run or many, as new runs, and return those.
+
+    By default that is the last step of the latest run. Settings are given as to `run`, `sweep`
+    and `conditions` included, and `games` is the total. A new `seed`, or `repeats` above 1, gives
+    fresh draws. With nothing changed, the fork equals its parent.
+
+        fork("study.db", run=37, step=2000, repeats=20, sweep={"feedback.lambda": [0, 1]})
+    """
+    changes, workers = gather({}, settings), Workers(jobs, scheduler, executor)
+    return fork_experiment(log, run, step, changes, plugins, workers, compiled, progress)
+
+
+def fork_experiment(
+    log: LogLike, run: Runs, step: int | None, experiment: Experiment, plugins: Any,
+    workers: Workers, compiled: bool, progress: bool,
+) -> Log:  # fmt: skip
+    chosen = pick(log, run)
+    parents = [chosen.run()] if run is None else list(map(chosen.run, chosen.numbers))
+    if run is None:
+        notice(f"Forking run {parents[0].number}, the latest.")
+    step = None if step is None else coerce(step, int, "step")
+    combinations = list(experiment.combinations())
+    given = [part for _, layers in combinations for part in _parts_in(layers)]
+    restorer = Restorer(chosen.store, [*listed(plugins), *experiment.plugins, *given], compiled)
+    planner = _Planner(restorer)
+    branches = [
+        planner.branch(parent, step, condition, layers)
+        for parent in parents
+        for condition, layers in combinations
+    ]
+    if (total := sum(len(branch.seeds) for branch in branches)) > MAX_RUNS:
+        raise BadInput(f"that is {total:,} runs, and the limit for one command is {MAX_RUNS:,}.")
+    swept = swept_keys(experiment, [branch.variant for branch in branches])
+    with Writer(chosen.path) as writer:
+        with writer.transaction():
+            numbers = _reserve(writer, branches, swept)
+        forks = Log(chosen.store).only(numbers)
+        errors = carry_on(forks, writer, restorer, workers, progress and compiled)
+    return concluded(forks, errors)
+
+
+class _Planner:
+    """Parents that are repeats of one another are resolved and vetted once."""
+
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer = restorer
+        self._prepared: dict[Any, tuple[Variant, Setup, Recipe]] = {}
+        self._said: set[str] = set()
+
+    def branch(
+        self, parent: LoggedRun, asked: int | None, condition: str | None, layers: list[Layer]
+    ) -> Branch:
+        last = Spans(parent).last
+        forked_at = step = last if asked is None else asked
+        if last < 0 or not 0 <= step <= last:
+            held = f"its steps are 0 to {last}" if last >= 0 else "it has not begun"
+            raise BadInput(
+                f"run {parent.number} has no step {max(step, 0) if last < 0 else step}: {held}."
+            )
+        given = {key for layer in layers for key in flatten(layer)}
+        base = parent.leg_at(step + 1)
+        variant, setup, recipe = self._prepare(parent, base, condition, layers)
+        repeats = variant.plain.repeats if "repeats" in given else 1
+        before = parent.store.setup(base.setup)[0]
+        fresh = repeats > 1 or variant.plain.seed != before.settings["seed"]
+        same = not fresh and _plays_alike(before, recipe)
+        turns = [first for first, _ in course(parent, min(last, setup.games), _rules)]
+        if same and not any(map(decides, given)) and turns[-1] > step + 1:
+            step, base = turns[-1] - 1, parent.leg_at(turns[-1])  # it follows the parent's turns
+            variant, setup, recipe = self._prepare(parent, base, condition, layers)
+        first = step + 1
+        restarts = [
+            key
+            for key in changed(before.settings, recipe.settings)
+            if "start" in key.split(".")[:-1]
+        ]
+        if step == 0 and (restarts or not fresh):
+            first = 0
+        elif restarts:
+            raise BadInput(
+                f"{restarts[0]} is for the starting state. To change it, fork from step 0."
+            )
+        elif same and step in (last, setup.games) and base.first <= step:
+            first = step  # playing it again takes the last measures, and sees `until`
+        if first > setup.games:
+            raise BadInput(
+                f"a fork of run {parent.number} at step {step} would have no game to play: `games`"
+                f" is {setup.games}, and counts from the start. Raise it, with --set games=TOTAL."
+            )
+        if first:
+            self._check_history(parent, base, first - 1, setup, recipe)
+        seeds = {base.repeat: base.seed}
+        if fresh:
+            labels = range(repeats) if repeats > 1 else [base.repeat]
+            seeds = {k: derive(variant.plain.seed, "fork", base.seed, step, k) for k in labels}
+        return Branch(parent, forked_at, first, variant, recipe, seeds)
+
+    def _prepare(
+        self, parent: LoggedRun, base: Leg, condition: str | None, layers: list[Layer]
+    ) -> tuple[Variant, Setup, Recipe]:
+        key = base.setup, parent.record["setup"], id(layers)
+        if key not in self._prepared:
+            logged = parent.store.setup(base.setup)[0]
+            own = {name: parent.settings[name] for name in ("games", "until", "keep")}
+            settings = _surviving(logged, layers) | own
+            variant = self.restorer.resolve(
+                parent, condition or logged.condition, settings, *layers
+            )
+            for name in changed(logged.settings, variant.settings):
+                fixed = name in (*_FIXED, *_SHAPING) or name.partition(".")[0] in _FIXED
+                if fixed and name in logged.settings:
+                    raise BadInput(
+                        f"a fork cannot change {name.removesuffix('.use')}: it keeps its parent's"
+                        " game, agents and world. Use `whorf run` for that."
+                    )
+            materials = self.restorer.inherited(parent, base, variant.settings)
+            start = Checkpoint(materials=materials)
+            self._prepared[key] = variant, *self.restorer.prepare(variant, logged, start)
+        return self._prepared[key]
+
+    def _check_history(
+        self, parent: LoggedRun, base: Leg, step: int, setup: Setup, recipe: Recipe
+    ) -> None:
+        """Raise now whatever would stop the copying, so that no run is left that cannot go on."""
+        source = source_of(parent, step)
+        check_retelling(source.story, recipe.story, setup, step)
+        if source.settings["keep"] == "measures":
+            for leg, _ in played_legs(source, step):
+                self.restorer.setup(source, leg)
+        old = given_words(source)
+        start = Checkpoint(
+            materials=self.restorer.inherited(parent, base, recipe.settings), words=old
+        )
+        for name in (
+            self.restorer.preparer.begin(setup, base.seed, start).checkpoint().words.keys() - old
+        ):
+            sql = "SELECT 1 FROM words WHERE run = ? AND name = ?"
+            if source.store.query(sql, source.number, name):
+                raise BadInput(f'the agents of run {source.number} have coined a word "{name}".')
+        kept = {table.name for table in recipe.story.tables}
+        for name in {table.name for table in source.story.tables} - kept - self._said:
+            self._said.add(name)
+            notice(f'The fork has no use for the table "{name}", so only the parent keeps it.')
+
+
+def _rules(leg: Leg, recipe: Recipe) -> object:
+    texts = {key: source.text for key, source in recipe.parts.items() if decides(key)}
+    return leg.seed, rules_of(recipe), texts
+
+
+def _plays_alike(before: Recipe, after: Recipe) -> bool:
+    leg = Leg(0, 0, 0, 0, 0, 0, 0)
+    return _rules(leg, before) == _rules(leg, after)
+
+
+def _parts_in(value: Any) -> Iterator[Any]:
+    """The classes and objects among a fork's settings."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _parts_in(item)
+    elif attrs.has(value if isinstance(value, type) else type(value)):
+        yield value
+
+
+def _surviving(logged: Recipe, layers: Sequence[Layer]) -> Layer:
+    """The parent's settings, less those that would stand in the way of the fork's."""
+    given = {key: value for layer in layers for key, value in flatten(layer).items()}
+    settings = dict(logged.settings)
+    for key, source in logged.parts.items():
+        own = [name for name in settings if name.rpartition(".")[0] == key]
+        use = given.get(f"{key}.use", given.get(key, source.use))
+        if key != "game" and getattr(use, "__name__", use) != source.use:
+            gone = own  # so that a part which is replaced need not be loaded
+        elif any(name in given for name in own) and any(is_path(n) and settings[n] for n in own):
+            gone = [name for name in own if _is_material(settings[name])]  # its file is read again
+        else:
+            gone = []
+        settings = {name: value for name, value in settings.items() if name not in gone}
+    return settings
+
+
+def _is_material(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"material"}
+
+
+def _reserve(writer: Writer, branches: Sequence[Branch], swept: Sequence[str]) -> range:
+    """Write the legs of every fork. Those that it copies are told in the fork's own story."""
+    store, setups = branches[0].parent.store, {}
+    earlier = dict(store.query("SELECT experiment, swept FROM experiments"))
+    inherited = (key for b in branches for key in json.loads(earlier[b.parent.legs[-1].experiment]))
+    changes = (
+        key for b in branches for key in changed(b.parent.settings, b.recipe.settings)
+        if decides(key) and key != "seed" and key in b.recipe.settings and key in b.parent.settings
+    )  # fmt: skip
+    keys = [*(inherited if len(branches) > 1 else ()), *swept, *changes]
+    experiment = writer.add_experiment("fork", list(dict.fromkeys(keys)))
+    first = number = writer.next_run()
+
+    def added(key: object, recipe: Recipe) -> tuple[int, str]:
+        if key not in setups:
+            setups[key] = writer.add_setup(recipe)
+        return setups[key]
+
+    for branch in branches:
+        parent, recipe, legs = branch.parent, branch.recipe, []
+        for index, (leg, _) in enumerate(played_legs(parent, branch.first - 1), 1):
+            old, seal = store.setup(leg.setup)
+            settings = {**old.settings, "keep": recipe.settings["keep"]}
+            told, setup = attrs.evolve(old, story=recipe.story, settings=settings), leg.setup
+            if told != old:
+                setup, seal = added((leg.setup, id(recipe)), told)
+            legs.append((attrs.evolve(leg, leg=index, setup=setup), seal))
+        setup, seal = added(id(recipe), recipe)
+        for repeat, seed in branch.seeds.items():
+            own = Leg(
+                number, len(legs) + 1, experiment, setup, repeat, branch.first, seed,
+                parent.number, branch.forked_at,
+            )  # fmt: skip
+            for leg, sealed in [*legs, (own, seal)]:
+                writer.add_legs([attrs.evolve(leg, run=number)], sealed)
+            number += 1
+    return range(first, number)

@@ -1,0 +1,321 @@
+"""Checking a log against its own seals and chains, and the digest that an author can cite."""
+
+import contextlib
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..kernel import schema
+from ..kernel.errors import BadInput, DamagedLog
+from ..kernel.formats import SPAN, Chain, Changes, Span, expand, seal, snapshot_seal
+from ..kernel.schema import Leg, Recipe
+from .log import Log
+from .run import LoggedRun
+from .spans import Fold, Spans
+from .store import Store
+
+_BY_RUN = (
+    "blocks", "snapshots", "ends", "words", "measure_values", "later_measures", "leg_materials",
+    "material_seals",
+)  # fmt: skip
+
+
+@attrs.frozen
+class Fault:
+    """Something that is not as it was written. A fault of the whole log has no `run`."""
+
+    run: int | None
+    first: int | None
+    last: int | None
+    problem: str
+
+    def __str__(self) -> str:
+        if self.run is None:
+            return f"The log: {self.problem}."
+        steps = "" if self.first is None else f", steps {self.first} to {self.last}"
+        return f"Run {self.run}{steps}: {self.problem}."
+
+
+def is_path(key: str) -> bool:
+    return key.endswith((".path", "_path"))
+
+
+def decisive(recipe: Recipe) -> dict[str, Any]:
+    """The settings that decide what a run records, whatever its length and wherever it lies."""
+    kept = (key for key in sorted(recipe.settings) if key not in ("games", "repeats"))
+    return {key: recipe.settings[key] for key in kept if not is_path(key)}
+
+
+def played_legs(run: LoggedRun, last: int) -> list[tuple[Leg, int]]:
+    """The legs that played a step up to `last`, each with its own last step."""
+    ends = [min(leg.first - 1, last) for leg in run.legs[1:]] + [last]
+    return [(leg, end) for leg, end in zip(run.legs, ends, strict=True) if leg.first <= end]
+
+
+def course(run: LoggedRun, last: int, describe: Callable[[Leg, Recipe], Any]) -> list[Any]:
+    """[first step, description] for each leg that differs from the one before."""
+    found: list[Any] = []
+    for leg, _ in played_legs(run, last):
+        described = describe(leg, run.store.setup(leg.setup)[0])
+        if not found or found[-1][1] != described:
+            found.append([leg.first, described])
+    return found
+
+
+def material_digests(run: LoggedRun, leg: Leg) -> dict[str, str]:
+    sql = "SELECT name, digest FROM leg_materials WHERE run = ? AND leg = ?"
+    digests = dict(run.store.query(sql, run.number, leg.leg))
+    sql = "SELECT seal FROM material_seals WHERE run = ? AND leg = ?"
+    sealed = [row[0] for row in run.store.query(sql, run.number, leg.leg)]
+    plain = all(type(text) is str for pair in digests.items() for text in pair)
+    if not plain or sealed != [schema.materials_seal(leg, digests)] * bool(digests):
+        raise run.store.damaged(f"the world or other materials of run {run.number} were changed")
+    return digests
+
+
+def run_digest(spans: Spans) -> str:
+    def describe(leg: Leg, recipe: Recipe) -> list[Any]:
+        sources = sorted((key, source.text) for key, source in recipe.parts.items())
+        materials = sorted(material_digests(spans.run, leg).items())
+        return [leg.seed, list(decisive(recipe).items()), sources, materials]
+
+    chain = spans.heads[-1].digest if spans.heads else ""
+    return seal(chain, course(spans.run, spans.last, describe))
+
+
+class Checker:
+    """One for each verification. What runs share, such as a world, is checked once."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.faults = store, list[Fault]()
+        self._sound: set[str] = set()
+        self._row_tables: list[str] = []
+
+    @contextlib.contextmanager
+    def noting(
+        self, run: int | None, first: int | None = None, last: int | None = None
+    ) -> Iterator[None]:
+        """Damage found in here becomes a fault, and checking goes on."""
+        try:
+            yield
+        except DamagedLog as error:
+            problem = str(error).removeprefix(f"{self.store.path} is damaged: ").rstrip(".")
+            self.faults.append(Fault(run, first, last, problem))
+
+    def check_log(self) -> None:
+        """The tables and views themselves, and that no run has come or gone."""
+        with self.noting(None):
+            self._check_schema()
+        with self.noting(None):
+            self._check_roll()
+
+    def open(self, number: int) -> LoggedRun:
+        try:
+            run = Log(self.store).run(number)
+        except DamagedLog:
+            raise
+        except (BadInput, TypeError):  # it has a leg, but the view of runs cannot show it
+            raise DamagedLog("the run's plan or setup is missing") from None
+        if type(run.games) is not int or type(run.status) is not str:
+            raise DamagedLog("the run's length or status has been changed")
+        return run
+
+    def check_run(self, run: LoggedRun) -> str | None:
+        """Its digest, if it has no fault."""
+        before = len(self.faults)
+        with self.noting(run.number, 0, run.games):
+            spans = Spans(run)
+            self._check_legs(spans)
+            self._check_ends(spans, self._check_blocks(spans))
+            self._check_later(spans)
+            self._check_strays(spans)
+            return run_digest(spans) if len(self.faults) == before else None
+        return None
+
+    def _check_schema(self) -> None:
+        from sqlite_utils import Database
+
+        listing = "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL"
+        setups = self.store.query(
+            "SELECT game, story, row_table FROM setups GROUP BY 1, 2, 3 ORDER BY min(setup)"
+        )
+        found, games = dict(self.store.query(listing)), {}
+        with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(schema.SCHEMA)
+            model = Database(connection, execute_plugins=False)
+            for game, digest, table in setups:
+                story, tables = self.store.story(digest), games.setdefault(game, {})
+                if not isinstance(game, str) or table != schema.row_table(game, story):
+                    raise DamagedLog(f"a setup of {game} points to the wrong table of games")
+                if table not in tables:
+                    schema.declare_rows(model, game, story, tables)
+                    tables[table] = story
+            expected = dict(connection.execute(listing))
+        self._row_tables = [table for each in games.values() for table in each if table in found]
+        for name, sql in expected.items():
+            if str(found.get(name)).split() != sql.split():
+                how = "changed" if name in found else "removed"
+                kind = sql.split()[1].lower()
+                self.faults.append(Fault(None, None, None, f"the {kind} {name} has been {how}"))
+        for (name,) in self.store.query("SELECT name FROM sqlite_master WHERE type = 'trigger'"):
+            self.faults.append(Fault(None, None, None, f"the trigger {name} has been added"))
+
+    def _check_roll(self) -> None:
+        ((reserved, planned, legs),) = self.store.query(
+            "SELECT cast(max(last_run) AS INTEGER), total(legs), (SELECT count(*) FROM legs)"
+            " FROM reservations"
+        )
+        present = {run for (run,) in self.store.query("SELECT DISTINCT run FROM legs")}
+        missing = [n for n in range(1, min(reserved or 0, int(planned)) + 1) if n not in present]
+        self.faults += [Fault(run, None, None, "the run has been deleted") for run in missing]
+        if legs != planned and not missing:
+            problem = f"it has {legs:,} legs of runs, but {planned:,.0f} were written"
+            self.faults.append(Fault(None, None, None, problem))
+        for table in (*_BY_RUN, *self._row_tables):
+            for (run,) in self.store.query(_UNKNOWN_RUNS.format(table=_quoted(table))):
+                if run not in missing:
+                    problem = f"{table} has rows for run {run}, which was never planned"
+                    self.faults.append(Fault(None, None, None, problem))
+
+    def _check_legs(self, spans: Spans) -> None:
+        run = spans.run
+        if [leg.leg for leg in run.legs] != list(range(1, len(run.legs) + 1)):
+            raise DamagedLog("a leg of the run has been deleted")
+        for leg, last in played_legs(run, spans.last):
+            with self.noting(run.number, leg.first, last):
+                recipe = self.store.setup(leg.setup)[0]
+                sources = (source.text for source in recipe.parts.values())
+                used = material_digests(run, leg).values()
+                self._check_materials(*sources, *_materials_in(recipe.settings), *used)
+
+    def _check_materials(self, *digests: str) -> None:
+        for digest in set(digests) - self._sound:
+            self._sound.add(self.store.material(digest).digest)
+
+    def _check_blocks(self, spans: Spans) -> Span | None:
+        """Returns the last span, if it is sound."""
+        number, span, expected = spans.run.number, None, 0
+        fold: Fold | None = Fold()
+        sql = "SELECT step FROM snapshots WHERE run = ? AND step <= ?"
+        snapshots = {step for (step,) in self.store.query(sql, number, spans.last)}
+        for head in spans.heads:
+            span, sound = None, head.first == expected
+            if not sound:
+                problem = "a block is missing" if head.first > expected else "two blocks overlap"
+                first, last = sorted((expected, head.first - 1))
+                self.faults.append(Fault(number, first, last, problem))
+            elif fold or not spans.chain.open:
+                with self.noting(number, head.first, head.last):
+                    span = spans.linked(head)
+            if span is None:  # the next link is still worth checking, but the state is lost
+                whole = head.last % SPAN[spans.keep] == 0 and head.last > 0
+                unknown = Span(head.first, head.last, None, None, [], {})
+                spans.chain, fold = Chain(head.digest, None if whole else unknown), None
+            elif fold and span.changes is not None and snapshots:
+                fold.add(span.changes)
+                if head.last in snapshots:
+                    with self.noting(number, head.last, head.last):
+                        self._check_snapshot(number, head.last, head.digest, fold.state())
+            snapshots.discard(head.last)
+            expected = head.last + 1
+        self.faults += [Fault(number, at, at, "a snapshot has no block") for at in snapshots]
+        return span
+
+    def _check_snapshot(self, run: int, step: int, digest: str, state: Changes) -> None:
+        sql = "SELECT seal, state FROM snapshots WHERE run = ? AND step = ?"
+        for sealed, blob in self.store.query(sql, run, step):
+            if not isinstance(blob, bytes) or snapshot_seal(digest, blob) != sealed:
+                raise DamagedLog("the snapshot is not as it was written")
+            if expand(blob) != attrs.evolve(state, step=np.full(len(state), step)).encode(step):
+                raise DamagedLog("the snapshot does not agree with the changes")
+
+    def _check_ends(self, spans: Spans, last: Span | None) -> None:
+        run = spans.run
+        digests = {head.last: head.digest for head in spans.heads}
+        for *row, sealed in self.store.query("SELECT * FROM ends WHERE run = ?", run.number):
+            _, leg, games, status, *_ = row
+            if leg == run.legs[-1].leg and run.status == "unfinished":
+                continue  # it has ended while we were reading
+            if (
+                not all(isinstance(cell, int | str | None) for cell in row)
+                or type(games) is not int
+            ):
+                raise DamagedLog("the record of the run's end has been changed")
+            if games > max(spans.last, 0) or (status == "finished" and games not in digests):
+                self.faults.append(Fault(run.number, spans.last + 1, games, "a block is missing"))
+                continue
+            possible = [digests.get(games, "")]
+            if status == "failed":  # perhaps before the first step of a block
+                possible += ["", _failed_at_once(spans)]
+            if sealed not in (seal(*row, digest) for digest in possible) and (last or not digests):
+                raise DamagedLog("the record of the run's end has been changed")
+        ended = last and (spans.going_on(last) is not last or last.last == run.settings["games"])
+        if ended and run.status == "unfinished" and run.legs[-1].first <= spans.last:
+            raise DamagedLog("the record of the run's end has been deleted")
+
+    def _check_later(self, spans: Spans) -> None:
+        for later, sealed in spans.later():
+            with self.noting(later.run, later.first, later.last):
+                kinds = [type(cell) for cell in attrs.astuple(later)]
+                if kinds != [field.type for field in attrs.fields(type(later))]:
+                    raise DamagedLog("the record of a later measure has been changed")
+                self._check_materials(later.source)
+                points = spans.measures(later.first, later.last, later=True).get(later.name)
+                if points is None or later.seal(points) != sealed:
+                    raise DamagedLog(f'the measure "{later.name}" is not as it was written')
+
+    def _check_strays(self, spans: Spans) -> None:
+        """Rows that no block accounts for. Each query sees one moment, so a writer does no harm."""
+        run = spans.run
+        last = "(SELECT coalesce(max(last), -1) FROM blocks WHERE run = ?1)"
+        own = schema.row_table(run.recipe.game, run.story) if spans.keep == "games" else None
+        places = [("measure_values", "step", "a measure", t) for t in ("<= -1", f"> {last}")]
+        places += [("snapshots", "step", "a snapshot", f"> {last}")]
+        places += [("words", f"word % {2**34}", "a word", f"> max(0, {last})")]
+        for table in self._row_tables:
+            tests = ("<= 0", f"> {last}") if table == own else ("IS NOT NULL",)
+            places += [(table, "step", "a game", test) for test in tests]
+        for table, step, what, test in places:
+            for first, final in self.store.query(
+                f"SELECT min({step}), max({step}) FROM {_quoted(table)}"
+                f" WHERE run = ?1 AND {step} {test}",
+                run.number,
+            ):
+                if first is not None:
+                    self.faults.append(Fault(run.number, first, final, f"{what} is in no block"))
+
+
+# Hops from one run to the next along the key, since DISTINCT would read every row.
+_UNKNOWN_RUNS = """
+WITH RECURSIVE seen(run) AS (
+    SELECT min(run) FROM {table}
+    UNION ALL SELECT (SELECT min(run) FROM {table} WHERE run > seen.run) FROM seen
+    WHERE run IS NOT NULL)
+SELECT run FROM seen
+WHERE run IS NOT NULL AND NOT EXISTS (SELECT 1 FROM legs WHERE legs.run = seen.run)
+"""
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _failed_at_once(spans: Spans) -> str:
+    """The digest of a block in which no step was played. It has no row, but seals the end."""
+    kept = spans.keep == "games"
+    rows, changes = (np.empty(0, spans.run.story.row), Fold().state()) if kept else (None, None)
+    sql = "SELECT word, name FROM words WHERE run = ? AND word < 0"
+    words = [] if spans.heads else spans.run.store.query(sql, spans.run.number)
+    empty = Span(spans.last + 1, spans.last, rows, changes, words, {})
+    return attrs.evolve(spans.chain).add(empty)
+
+
+def _materials_in(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping) and value.keys() == {"material"}:
+        yield value["material"]
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _materials_in(item)
