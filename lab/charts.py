@@ -111,16 +111,15 @@ def draw(
     `look` numbers the colour, dashes and marker: by default, the next. `options` are matplotlib's.
     Set a logarithmic x axis first, so that a long line is thinned evenly along it.
     """
-    earlier = _drawn.setdefault(ax, [])
-    look = len(earlier) if look is None else look
-    earlier.append(series)
+    look = len(drawn(ax)) if look is None else look
+    drawn(ax).append(series)
     x, y, low, high = series.columns
     options = {"color": COLOURS[look % len(COLOURS)], "label": plain(series.label)} | options
     dashes, marker = _DASHES[look % len(_DASHES)], _MARKERS[look % len(_MARKERS)]
     if mark == "dots":
         ax.plot(x, y, marker)[0].set(**{"ms": 2.5, "alpha": 0.4} | options)
     elif mark == "points":
-        ax.plot(x, y, **{"linestyle": dashes, "marker": marker} | options)
+        ax.plot(x, y, marker=marker, linestyle=dashes)[0].set(**options)
         ax.vlines(x, low, high, color=options["color"], linewidth=1)
         for at in np.flatnonzero(np.isfinite(y) & np.isposinf(high)):
             edge = {"xy": (x[at], 1), "xycoords": ("data", "axes fraction")}
@@ -131,9 +130,13 @@ def draw(
         x, y, low, high = x[seen], y[seen], low[seen], high[seen]
         joined = {"linestyle": dashes, "drawstyle": "steps-post" if mark == "steps" else "default"}
         lone = {"marker": marker} if mark == "line" and np.isfinite(y).sum() == 1 else {}
-        ax.plot(x, y, **joined | lone | options)
+        ax.plot(x, y)[0].set(**joined | lone | options)
         if np.isfinite(low).any():
             ax.fill_between(x, low, high, color=options["color"], alpha=0.18, linewidth=0)
+
+
+def drawn(ax: Axes) -> list[Series]:
+    return _drawn.setdefault(ax, [])
 
 
 def _visible(ax: Axes, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -200,7 +203,7 @@ def data_of(ax: Axes) -> Frame:
         {"panel": panel, "series": series.label}
         | dict(zip(("x", "y", "low", "high"), map(float, point), strict=True))
         for panel, each in enumerate(ax.figure.axes, 1)
-        for series in _drawn.get(each, ())
+        for series in drawn(each)
         for point in zip(*series.columns, strict=True)
     ]
     return Frame.of(rows)

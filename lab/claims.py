@@ -82,7 +82,7 @@ class Claim:
     def interval(self) -> str:
         """Ours, for people to read."""
         mean, low, high = self.ours.mean, self.ours.low, self.ours.high
-        if low is None or high is None or mean == low == high:
+        if low is None or high is None or self.ours.n < 2 or low == math.inf:
             return _number(mean)
         return f"{_number(mean)} [{_number(low)}, {_number(high)}]"
 

@@ -12,11 +12,12 @@ from ..kernel import BadInput, suggest
 from ..replay import Log
 from ..replay.log import cell
 from ..replay.summary import Setting, curve, estimate, half_width
-from .charts import COLOURS, Series, count_along, draw, label, plain, spoken
+from .charts import COLOURS, Series, count_along, draw, drawn, label, plain, spoken
 from .selecting import facts, last, peak, setting_key, stopping_time
 
 MAX_LINES = 28
 STATISTICS = "last", "peak", "stop"
+_CARRIED = "\n(a stopped run counts on with its last value)"
 
 
 def over_time(
@@ -24,7 +25,7 @@ def over_time(
 ) -> None:
     """A line for each setting: the mean of its finished runs, in its 95% band."""
     names = _names([_traits(setting) for setting in settings], settings, labels)
-    carried = False
+    carried, earlier = False, len(drawn(ax))
     for look, (name, setting) in enumerate(zip(names, settings, strict=True)):
         found = curve(log, setting, measure)
         if not len(found.steps):
@@ -34,11 +35,11 @@ def over_time(
         sd = np.sqrt(np.nansum((found.values - found.mean) ** 2, axis=0) / (several - 1))
         half = half_width(several, sd)
         series = Series(name, found.steps, found.mean, found.mean - half, found.mean + half)
-        draw(ax, series, "line", look, **_colour(look, len(names)))
+        draw(ax, series, "line", earlier + look, **_colour(look, len(names)))
         carried |= found.carried
     count_along(ax)
     ax.margins(x=0)
-    note = "\n(a stopped run counts on with its last value)" * carried
+    note = _CARRIED * (carried or _CARRIED in ax.get_xlabel())
     label(ax, "Games played" + note, spoken(measure), legend=False)
 
 
@@ -62,6 +63,7 @@ def against_setting(
     numeric = all(type(value) in (int, float) for value in values)
     firsts = [next(iter(line.values())) for _, line in lines]
     names, partial = _names([traits for traits, _ in lines], firsts, labels), False
+    earlier = len(drawn(ax))
     for look, (name, (_, line)) in enumerate(zip(names, lines, strict=True)):
         held = sorted(line) if numeric else list(line)
         held = [value for value in held if statistic == "stop" or measure in line[value].measures]
@@ -70,7 +72,7 @@ def against_setting(
         found = [estimate(_numbers(log, line[value], measure, statistic)) for value in held]
         options = _colour(look, len(lines)) | ({} if numeric else {"linestyle": ""})
         if held:
-            draw(ax, Series.of(name, x, found), "points", look, **options)
+            draw(ax, Series.of(name, x, found), "points", earlier + look, **options)
         for at, value, each in zip(x, held, found, strict=True):
             if each.n < (runs := len(line[value].finished)):
                 _say_count(ax, at, each.mean, f"{each.n}/{runs}", look)
@@ -150,12 +152,14 @@ def _names(
         if len(given) != len(traits):
             raise BadInput(f"there are {len(traits)} lines, but {len(given)} labels.")
         return list(given)
-    keys = [key for key in traits[0] if len({each[key] for each in traits} - {None}) > 1]
+    every = dict.fromkeys(key for each in traits for key in each)
+    keys = [key for key in every if len({each.get(key) for each in traits}) > 1]
     names = []
     for each in traits:
-        stated = (key for key in keys if key != "condition" and each[key] is not None)
+        stated = (key for key in keys if key != "condition" and each.get(key) is not None)
         pairs = (f"{key.removesuffix('.use')} = {_shown(each[key])}" for key in stated)
-        names.append(", ".join(filter(None, [each.get("condition"), *pairs])))
+        condition = each.get("condition") if "condition" in keys or not keys else None
+        names.append(", ".join(filter(None, [condition, *pairs])))
     counts = Counter(names)
     return [
         (name or s.label) if counts[name] == 1 else f"{name} (from run {s.runs[0]['run']})".strip()

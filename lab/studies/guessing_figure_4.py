@@ -43,8 +43,9 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
             text = f"Success with feedback, {name} lateral inhibition"
             yield Claim(text, "100%", estimate(last(runs, "success")), above(0.99), reading)
 
-        shown = log.only([*bare.numbers, *deaf.numbers, *full.numbers])
-        plot(shown, "lexicon_size", ax=ax, legend=False)
+        lines = {"λ = 1, no lateral inhibition": bare, "λ = 0": deaf, "λ = 1": full}
+        for name, runs in lines.items():
+            plot(runs, "lexicon_size", ax=ax, labels=[name], legend=False)
         ax.set(title=f"The {reading} reading", ylabel="Entries per agent")
     axes[0].set_ylim(bottom=0)
     add_legend(axes[0], below=True)

@@ -18,6 +18,7 @@ from whorf.lab.studies import (
     Figure,
     Series,
     above,
+    add_legend,
     bootstrap,
     draw,
     effect,
@@ -70,7 +71,8 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
         text = "The share of pairs, λ = 1 against λ = 0, that reach 0.99"
         yield Claim(text, "all", proportion(by_cutoff[-1].reached), near(1), reading)
 
-    label(left, "Feedback, λ", "Effect on success", "At a cutoff of 0.99")
-    label(right, "Cutoff", "", "With λ = 1")
+    label(left, "Feedback, λ", "Effect on success", "At a cutoff of 0.99", legend=False)
+    label(right, "Cutoff", "", "With λ = 1", legend=False)
+    add_legend(left, below=True)
     caption = "The effect of feedback, with 95% intervals, in the worlds that reached the cutoff."
     yield Figure("effect", left, caption)

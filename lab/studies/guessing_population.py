@@ -17,6 +17,7 @@ from whorf.lab.studies import (
     Figure,
     Series,
     above,
+    add_legend,
     draw,
     effect,
     estimate,
@@ -47,6 +48,7 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
         text = f"The effect with {sizes[-1]} agents, less that with {sizes[1]}"
         yield Claim(text, "no clear trend", estimate(more[-1] - more[0]), near(0), reading)
 
-    label(ax, "Agents", "Effect on success").set_xticks(sizes)
+    label(ax, "Agents", "Effect on success", legend=False).set_xticks(sizes)
+    add_legend(ax, below=True)
     caption = "The effect of feedback, with 95% intervals, in the worlds that reached 0.99."
     yield Figure("effect", ax, caption)

@@ -6,7 +6,8 @@ paper does not say what its rate is best for, so we try two criteria: how soon m
 within a tenth of it.
 
 The literal reading uses only the rules that the paper states. The fitted reading adds three of
-ours. Its threshold for forgetting was fitted at p = 0.3, and is the same at every rate.
+ours. Its threshold for forgetting was fitted at p = 0.3, and is the same at every rate, so that
+from p = 0.75 one inhibition removes any entry.
 """
 
 from collections.abc import Iterator
@@ -56,7 +57,9 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
         text = "The rate at which mean success reaches 0.99 soonest"
         if np.isfinite(arrival(runs, steps)).any():
             best = bootstrap(lambda each, at=steps: rates[arrival(each, at).argmin()], runs)
-            yield Claim(text, "about 0.3", best, ABOUT, reading)
+            yield Claim(
+                text, "about 0.3", best, ABOUT, reading, near_best(rates, arrival(runs, steps))
+            )
         else:
             never = Estimate(len(runs), None, None, None)
             yield Claim(text, "about 0.3", never, ABOUT, reading, "no rate gets there")
@@ -75,6 +78,11 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
 def arrival(runs: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """When the mean over the first axis reaches the cutoff."""
     return np.where(runs.mean(axis=0) >= CUTOFF, steps, np.inf).min(axis=-1)
+
+
+def near_best(rates: np.ndarray, times: np.ndarray) -> str:
+    close = ", ".join(f"{p:g}" for p in rates[times <= 1.2 * times.min()])
+    return f"at most 20% slower: p = {close}"
 
 
 def once(p: np.ndarray, agents: int) -> np.ndarray:
