@@ -9,7 +9,6 @@ import numpy as np
 
 from ..kernel.errors import BadInput, suggest
 from ..kernel.formats import Changes
-from ..kernel.story import Story
 from . import lives
 from .cells import framed
 from .etymology import WordStory, word_story
@@ -49,9 +48,8 @@ class History:
         self.run, self.word = run, word
         self.first, self.last = run.steps(first, last)
         self.agent = None if agent is None else run.check_agent(agent)
-        stories = [run.recipe_at(start).story for _, start, _ in run.stretches(0, run.games)]
-        self.tables = _known("table", table, {t.name for s in stories for t in s.tables})
-        self.causes = _known("cause", cause, {c.name for s in stories for c in s.causes})
+        self.tables = _known("table", table, {each.name for each in run.story.tables})
+        self.causes = _known("cause", cause, {each.name for each in run.story.causes})
         self._word = None if word is None else run.word_called(word)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -81,7 +79,7 @@ class History:
     def held(self, step: int) -> Trail:
         """The chosen entries as they stand after this step."""
         state = self.run.held(step)
-        return state[self.entries(state.story, state.changes)]
+        return state[self.entries(state.changes)]
 
     def events(self) -> Iterator[lives.Event]:
         """What a life story tells. Routine adjustments are left out, unless chosen by cause."""
@@ -106,9 +104,9 @@ class History:
         """All the chosen agent's changes, as an event may draw on tables that were not chosen."""
         return trails(self.run, self.first, self.last, self._agents)
 
-    def entries(self, story: Story, changes: Changes) -> np.ndarray:
+    def entries(self, changes: Changes) -> np.ndarray:
         """Marks the changes to the chosen agent, tables and word."""
-        marked = self._agents(story, changes)
+        story, marked = self.run.story, self._agents(changes)
         if self.tables:
             marked &= np.array([t.name in self.tables for t in story.tables])[changes.table]
         if self._word is not None:
@@ -119,7 +117,7 @@ class History:
         wanted = [not self.causes or cause.name in self.causes for cause in trail.story.causes]
         return np.array(wanted, bool)[trail.changes.cause]
 
-    def _agents(self, _: Story, changes: Changes) -> np.ndarray:
+    def _agents(self, changes: Changes) -> np.ndarray:
         return np.ones(len(changes), bool) if self.agent is None else changes.agent == self.agent
 
     def __repr__(self) -> str:

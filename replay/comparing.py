@@ -105,7 +105,7 @@ class Difference:
         if change := self.first_change:
             yield f"The agents first change differently at step {change.step:,}:"
             for name, run, own in (("a", self.a.run, change.a), ("b", self.b.run, change.b)):
-                teller = Teller(run, run.recipe_at(change.step).story)
+                teller = Teller(run)
                 for each in own[:_CHANGES_SHOWN]:
                     yield f"  {name}: {run.call(each['agent'], change.step)}  {teller.change(each)}"
                 if rest := own[_CHANGES_SHOWN:]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..kernel.errors import BadInput, suggest
 from ..kernel.formats import Changes
-from ..kernel.story import Story, Table
+from ..kernel.story import Table
 from .frames import Frame, brief, counted
 from .lives import EVENTS_TOLD
 from .trails import changes_to_word, trails
@@ -135,10 +135,9 @@ def word_story(run: "LoggedRun", word: str, first: int = 0, last: int | None = N
     if (table := run.story.naming or next(worded, None)) is None:
         raise BadInput(f"the agents of run {run.number} store no words.")
 
-    def entries(story: Story, changes: Changes) -> np.ndarray:
-        return changes_to_word(story, changes, number) & (
-            changes.table == story.tables.index(table)
-        )
+    def entries(changes: Changes) -> np.ndarray:
+        own = changes.table == run.story.tables.index(table)
+        return own & changes_to_word(run.story, changes, number)
 
     kinds = {cause.name: cause.kind for cause in run.story.causes}
     spells: list[Spell] = []

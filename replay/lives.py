@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from ..kernel.story import Cause, Story, fill
+from ..kernel.story import Cause, fill
 from .cells import listed
 from .frames import brief, counted
+from .states import profiled
 from .trails import Trail
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def every_change(history: "History") -> Iterator[str]:
     yield _title(history)
     yield ""
     for trail in history.trails():
-        yield from map(Teller(trail.run, trail.story).line, trail.records())
+        yield from map(Teller(trail.run).line, trail.records())
 
 
 def lines(history: "History", limit: int | None) -> Iterator[str]:
@@ -80,7 +81,7 @@ def lines(history: "History", limit: int | None) -> Iterator[str]:
 
 
 def _chosen(history: "History", trail: Trail) -> np.ndarray:
-    return history.entries(trail.story, trail.changes) & history.caused(trail)
+    return history.entries(trail.changes) & history.caused(trail)
 
 
 def _tally(trail: Trail) -> Counter[tuple[str, str, str | None]]:
@@ -95,28 +96,43 @@ def _tally(trail: Trail) -> Counter[tuple[str, str, str | None]]:
 def _holdings(held: Trail, step: int) -> Iterator[str]:
     yield ""
     yield f"At step {step:,} it holds {counted(len(held), 'entry', 'entries')}" + ".:"[bool(held)]
-    teller = Teller(held.run, held.story)
+    teller = Teller(held.run)
     for index, table in enumerate(held.story.tables):
-        own = held[held.changes.table == index]
-        shown = own[np.sort(np.argsort(-own.changes.value, kind="stable")[:_HELD_SHOWN])]
-        keys = {name: listed(cells) for name, cells in shown.keys().items()}
-        for at, value in enumerate(shown.changes.value.tolist()):
-            key = {column.name: keys[column.name][at] for column in table.keys}
-            yield f"  {teller.entry({'table': table.name, 'key': key}, True)}: {brief(value)}"
-        if len(own) > len(shown):
-            yield f"  … and {len(own) - len(shown):,} with lower values in {table.name}"
+        own, labels = held[held.changes.table == index], held.run.names_at(held.leg).labels
+        keys, values = own.keys(), own.changes.value.tolist()
+        names = [key.name for key in table.keys]
+        whole = profiled(table, labels)
+        items: dict[Any, list[Record]] = {}
+        for value, *key in zip(values, *(listed(keys[name]) for name in names), strict=True):
+            record = {
+                "table": table.name,
+                "key": dict(zip(names, key, strict=True)),
+                "after": value,
+            }
+            items.setdefault(key[0] if whole else tuple(key), []).append(record)
+        ranked = list(items) if whole else sorted(items, key=lambda k: -items[k][0]["after"])
+        shown = set(ranked[:_HELD_SHOWN])
+        for records in (records for key, records in items.items() if key in shown):
+            if whole:
+                named = f"{table.name}, {names[0]} {_told(records[0]['key'][names[0]])}"
+                told = ", ".join(f"{r['key'][names[1]]} {brief(r['after'])}" for r in records)
+            else:
+                named, told = teller.entry(records[0], True), brief(records[0]["after"])
+            yield f"  {named}: {told}"
+        if len(items) > len(shown):
+            yield f"  … and {len(items) - len(shown):,} more in {table.name}"
 
 
 def events(history: "History", trail: Trail) -> Iterator[Event]:
     changes, causes = trail.changes, trail.story.causes
     notable = [bool(c.sentence or c.kind != "adjust" or history.causes) for c in causes]
-    wanted = _chosen(history, trail) & (
-        np.array(notable, bool)[changes.cause] | trail.makes_or_removes
-    )
+    keyed = np.array([bool(table.keys) for table in trail.story.tables])[changes.table]
+    telling = np.array(notable, bool)[changes.cause] | (keyed & trail.makes_or_removes)
+    wanted = _chosen(history, trail) & (telling | np.isnan(changes.value))
     # An event is told in the light of all else that its agent went through in that step.
     moment = (changes.step << 28) + changes.agent.astype(np.int64)
     near = np.isin(moment, moment[wanted])
-    teller = Teller(trail.run, trail.story)
+    teller = Teller(trail.run)
     marked = zip(trail[near].records(), wanted[near].tolist(), strict=True)
     for _, of_step in itertools.groupby(marked, lambda pair: pair[0]["step"]):
         by_agent: dict[int, list[Record]] = {}
@@ -131,8 +147,8 @@ def events(history: "History", trail: Trail) -> Iterator[Event]:
 class Teller:
     """Puts one leg's changes into words."""
 
-    def __init__(self, run: "LoggedRun", story: Story) -> None:
-        self.run, self.story = run, story
+    def __init__(self, run: "LoggedRun") -> None:
+        self.run, self.story = run, run.story
         self.tables = {table.name: table for table in self.story.tables}
         self.causes = {cause.name: cause for cause in self.story.causes}
 

@@ -149,7 +149,11 @@ class Log:
 
     def records(self) -> list[dict[str, Any]]:
         """The rows of the `runs` view."""
-        return self.store.records(f"FROM runs {self._where} ORDER BY run", _COLUMNS, *self._chosen)
+        planned = self.numbers  # first, as a writer may be adding to them
+        found = self.store.records(f"FROM runs {self._where} ORDER BY run", _COLUMNS, *self._chosen)
+        if lost := set(planned) - {record["run"] for record in found}:
+            raise self.store.damaged(f"run {lost.pop()} has lost its settings")
+        return found
 
     @property
     def _where(self) -> str:

@@ -102,7 +102,8 @@ class LoggedRun:
         return values
 
     def check_agent(self, agent: int) -> int:
-        if not 0 <= agent < (size := self.settings["agents"]):
+        size = self.settings["agents"]
+        if not 0 <= agent < size:
             raise BadInput(f"there is no agent {agent}: they are numbered 0 to {size - 1}.")
         return int(agent)
 
@@ -156,7 +157,7 @@ class LoggedRun:
         for step in map(self.step, steps):
             recipe, names = self.recipe_at(step), self.names_at(self.leg_at(step))
             entries = self.entries(step, state if state and state.step <= step else None)
-            yield (state := StateView(recipe.story, names, recipe.groups, step, entries, run=self))
+            yield (state := StateView(self.story, names, recipe.groups, step, entries, run=self))
 
     def held(self, step: int) -> Trail:
         """The state, as the changes that would build it."""

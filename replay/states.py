@@ -1,16 +1,28 @@
 """A replayed state: its tables, its language, and the game that led to it."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from ..kernel.state import Agent, State
+from ..kernel.story import Table
 from .frames import Frame, titled
 from .trails import Trail
 
 if TYPE_CHECKING:
     from .run import LoggedRun
+
+_PROFILE_WIDTH = 8
+
+
+def profiled(table: Table, labels: Mapping[str, Sequence[Any]]) -> bool:
+    """Whether its second key is one of a few named things, as a prototype's channels are."""
+    if len(table.keys) < 2 or table.keys[1].kind not in ("integer", "choice"):
+        return False
+    named = table.keys[1].choices or labels.get(table.keys[1].name, ())
+    return 0 < len(named) <= _PROFILE_WIDTH and table.keys[0].name not in named
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
@@ -34,6 +46,15 @@ class StateView(State):
         for game in self.run.played(self.step, self.step).rows():
             return game | {"sentence": self.run.tell(game)}
         return None
+
+    @property
+    def shares_meanings(self) -> bool:
+        """Whether two agents name one meaning. Where meanings are private, none has a share."""
+        if (table := self.story.naming) is None:
+            return False
+        entries = self.entries[self.entries.table == self.story.tables.index(table)]
+        _, first, which = np.unique(entries.key, return_index=True, return_inverse=True)
+        return bool((entries.agent != entries.agent[first][which]).any())
 
     def language(self) -> Frame:
         """For each meaning, the share of agents whose strongest word is each word.
@@ -78,8 +99,7 @@ class StateView(State):
     def _frames(self) -> dict[str, Frame]:
         where = f"run {self.run.number}, step {self.step:,}"
         tables = {f"{t.name.capitalize()}, {where}": self.table(t.name) for t in self.story.tables}
-        language = self.language()
-        return ({f"Language, {where}": language} if language else {}) | tables
+        return ({f"Language, {where}": self.language()} if self.shares_meanings else {}) | tables
 
     def __repr__(self) -> str:
         return titled(self._frames(), as_html=False)
@@ -97,9 +117,20 @@ class AgentView(Agent):
             for name, table in found.items()
         }
 
+    def compact(self) -> dict[str, Frame]:
+        """For people: the tables, with a profile such as a prototype on one row."""
+        frames = self.tables()
+        for table in self.state.story.tables:
+            if profiled(table, self.state.names.labels):
+                rows: dict[Any, dict[str, Any]] = {}
+                for key, label, value in zip(*frames[table.name].values(), strict=True):
+                    rows.setdefault(key, {table.keys[0].name: key})[str(label)] = value
+                frames[table.name] = Frame.of(list(rows.values())) or frames[table.name]
+        return frames
+
     def _frames(self) -> dict[str, Frame]:
         where = f"of agent {self.number} at step {self.state.step:,}"
-        return {f"{name.capitalize()} {where}": frame for name, frame in self.tables().items()}
+        return {f"{name.capitalize()} {where}": frame for name, frame in self.compact().items()}
 
     def __repr__(self) -> str:
         return titled(self._frames(), as_html=False)

@@ -26,7 +26,9 @@ class Store:
         try:
             # Not "ro", which could not roll back what a killed writer left half done.
             self.db = schema.connect(path, "rw", timeout=600)
-            self.db.conn.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF")
+            self.db.conn.executescript(
+                "PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON"
+            )
             blank = schema.is_blank(self.db, path)
         except (DamagedLog, UnicodeDecodeError) as error:
             raise self._cut_off() or self.damaged(str(error.__cause__ or error)) from error

@@ -76,9 +76,8 @@ def _agent_types(run: LoggedRun, name: str) -> Types:
 
 def _key_types(run: LoggedRun) -> Types:
     found: Types = {}
-    for _, start, _ in run.stretches(0, run.games):
-        for key in (key for table in run.recipe_at(start).story.tables for key in table.keys):
-            found.setdefault(key_column(key.name), set()).update(_types(run, key))
+    for key in (key for table in run.story.tables for key in table.keys):
+        found.setdefault(key_column(key.name), set()).update(_types(run, key))
     return found
 
 

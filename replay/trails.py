@@ -14,7 +14,7 @@ from .cells import Cells, Coded, coded, listed, only_where
 if TYPE_CHECKING:
     from .run import LoggedRun
 
-Chooser = Callable[[Story, Changes], np.ndarray]
+Chooser = Callable[[Changes], np.ndarray]
 """Marks some of the changes."""
 
 ROLES = ("speaker", "hearer", "bystander")
@@ -44,7 +44,7 @@ class Trail:
 
     @property
     def story(self) -> Story:
-        return self.recipe.story
+        return self.run.story
 
     @property
     def makes_or_removes(self) -> np.ndarray:
@@ -146,14 +146,14 @@ def trails(
     `entries` must mark all of an entry's changes or none, since each gives the next its `before`.
     """
 
-    def chosen(story: Story, changes: Changes) -> Changes:
-        return changes[np.flatnonzero(entries(story, changes))] if entries else changes
+    def chosen(changes: Changes) -> Changes:
+        return changes[np.flatnonzero(entries(changes))] if entries else changes
 
-    held = [chosen(run.recipe_at(first - 1).story, run.entries(first - 1))] if first else []
+    held = [chosen(run.entries(first - 1))] if first else []
     for leg, start, stop in run.stretches(first, last):
-        story, pending = run.recipe_at(start).story, []
+        pending = []
         for changes in run.changes(start, stop):
-            pending.append(chosen(story, changes))
+            pending.append(chosen(changes))
             # Each batch sorts all that is held, so a large state calls for a large batch.
             if 2 * sum(map(len, pending)) > sum(map(len, held)) or pending[_BLOCKS_AT_ONCE:]:
                 yield _trail(run, leg, held, pending)

@@ -53,14 +53,13 @@ def _walk(run: "LoggedRun", first: int, last: int, agent: int | None) -> Iterato
 
     only = "" if agent is None else f", {run.call(run.check_agent(agent), last)}"
     yield f"Run {run.number} ({run.recipe.game}), steps {first:,} to {last:,}{only}"
-    for _, start, stop in run.stretches(first, last):
-        teller = Teller(run, run.recipe_at(start).story)
-        for moment in run.walk(start, stop, agent):
-            step, game = moment["step"], moment["game"]
-            yield f"\nGame {step:,}: {game['sentence']}" if game else "\nThe start"
-            for change in moment["changes"]:
-                when = ", before the game" * bool(game and not change["role"])
-                yield f"  {run.call(change['agent'], step)}  {teller.change(change)}{when}"
+    teller = Teller(run)
+    for moment in run.walk(first, last, agent):
+        step, game = moment["step"], moment["game"]
+        yield f"\nGame {step:,}: {game['sentence']}" if game else "\nThe start"
+        for change in moment["changes"]:
+            when = ", before the game" * bool(game and not change["role"])
+            yield f"  {run.call(change['agent'], step)}  {teller.change(change)}{when}"
 
 
 def _show(state: "StateView", agent: int | None) -> None:
@@ -72,14 +71,14 @@ def _show(state: "StateView", agent: int | None) -> None:
         for a in ([agent] if agent is not None else range(min(state.size, _AGENTS_SHOWN)))
     ]
     heading(f"Run {run.number} ({run.recipe.game}), step {state.step:,} of {run.games:,}")
-    if agent is None and (language := state.language()).height:
+    if agent is None and state.shares_meanings:
         say("\nThe language: each word's share of the agents, by their strongest words")
-        show(_by_meaning(language))
+        show(_by_meaning(state.language()))
     say(f"\nGame {state.step:,}: {game['sentence']}" if game else "\nNo game has been played yet.")
     for each in agents:
         group = f", group {each.group}" if len(state.groups) > 1 else ""
         heading(f"\nA{run.call(each.number, state.step)[1:]}{group}")
-        show_beside(each.tables())
+        show_beside(each.compact())
     if agent is None and state.size > len(agents):
         say(f"\n… and {state.size - len(agents):,} more agents: use --agent, or --json for all.")
 
