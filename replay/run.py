@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernel.errors import BadInput, DamagedLog, suggest
 from ..kernel.formats import Changes, Material, expand, snapshot_seal
-from ..kernel.schema import Leg, Recipe, row_table
+from ..kernel.schema import Leg, Recipe, materials_seal, row_table
 from ..kernel.stage import labels_in
 from ..kernel.state import Names
 from ..kernel.story import Column, fill
@@ -61,11 +61,18 @@ class LoggedRun:
 
     def materials(self, leg: Leg, prefix: str = "") -> dict[str, Material]:
         """What the leg was played with, such as its "world"."""
-        sql = "SELECT name, digest FROM leg_materials WHERE run = ? AND leg = ?"
-        used = self.store.query(sql, self.number, leg.leg)
+        used = self._material_digests(leg).items()
         return {name: self.store.material(at) for name, at in used if name.startswith(prefix)}
 
+    def _material_digests(self, leg: Leg) -> dict[str, str]:
+        sql = "SELECT name, digest FROM leg_materials WHERE run = ? AND leg = ?"
+        return dict(self.store.query(sql, self.number, leg.leg))
+
     def names_at(self, leg: Leg) -> Names:
+        sql = "SELECT seal FROM material_seals WHERE run = ? AND leg = ?"
+        for (seal,) in self.store.query(sql, self.number, leg.leg):
+            if seal != materials_seal(leg, self._material_digests(leg)):
+                raise self.store.damaged(f"the world or labels of run {self.number} have changed")
         return Names(functools.cache(self._word), labels_in(self.materials(leg, "labels.")))
 
     def _word(self, word: int) -> str:

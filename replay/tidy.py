@@ -66,7 +66,7 @@ def _types(run: LoggedRun, column: Column) -> set[type]:
 
 
 def _agent_labels(run: LoggedRun) -> Sequence[Any]:
-    return run.names_at(run.legs[-1]).labels.get("agent", ())
+    return run.names_at(run.leg_at(run.games)).labels.get("agent", ())
 
 
 def _agent_types(run: LoggedRun, name: str) -> Types:

@@ -19,7 +19,7 @@ Chooser = Callable[[Changes], np.ndarray]
 
 ROLES = ("speaker", "hearer", "bystander")
 _RECORDS_AT_ONCE = 2048
-_BLOCKS_AT_ONCE = 64
+_BLOCKS_AT_ONCE, _CHANGES_AT_ONCE = 128, 2**15
 
 
 @attrs.frozen(eq=False)
@@ -150,13 +150,16 @@ def trails(
         return changes[np.flatnonzero(entries(changes))] if entries else changes
 
     held = [chosen(run.entries(first - 1))] if first else []
+    blocks = 1  # to a batch: few at first, so that the first lines come at once
     for leg, start, stop in run.stretches(first, last):
-        pending = []
+        pending, count = [], 0
         for changes in run.changes(start, stop):
             pending.append(chosen(changes))
+            count += len(pending[-1])
             # Each batch sorts all that is held, so a large state calls for a large batch.
-            if 2 * sum(map(len, pending)) > sum(map(len, held)) or pending[_BLOCKS_AT_ONCE:]:
+            if len(pending) >= blocks or count > _CHANGES_AT_ONCE + sum(map(len, held)) // 2:
                 yield _trail(run, leg, held, pending)
+                blocks, count = min(2 * blocks, _BLOCKS_AT_ONCE), 0
         if pending:
             yield _trail(run, leg, held, pending)
 

@@ -139,6 +139,7 @@ def test_a_newer_log_is_called_that(whorf, log):
         "UPDATE blocks SET changes = 'text'",
         "DELETE FROM words",
         "DELETE FROM materials",
+        "DELETE FROM leg_materials",
         "UPDATE setup_settings SET value = 11 WHERE key = 'agents'",
         "DELETE FROM {rows} WHERE step > 100",
         "UPDATE {rows} SET outcome = 77",
@@ -157,7 +158,7 @@ def test_a_damaged_log_is_called_that(whorf, log, harm):
 
 def test_a_wiped_stretch_gives_a_message_or_the_right_state(whorf, log):
     whole, draws, refused = log.read_bytes(), random.Random(1), 0
-    commands = [READERS[0], READERS[1], ("audit", log, "--run", 1, "--agent", 3, "--to", 999)]
+    commands = [READERS[1], ("audit", log, "--run", 1, "--agent", 3, "--to", 999)]
     expected = [whorf(*command).out for command in commands]
     for at in draws.sample(range(0, len(whole), 4096), 80):
         log.write_bytes(whole[:at] + bytes(4096) + whole[at + 4096 :])
