@@ -12,7 +12,7 @@ class Progress:
         from rich.console import Console
 
         console = Console(stderr=True)
-        self._runs, self._ended = runs, 0
+        self._runs, self._ended, self._games, self._played = runs, 0, games, 0
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}"),
             progress.BarColumn(),
@@ -35,8 +35,22 @@ class Progress:
             self._bar.stop()
 
     def count(self, setup: Setup, block: Block) -> None:
+        games = (setup.games if block.end else block.span.last) - max(block.span.first - 1, 0)
+        self._ended += bool(block.end)
+        self._played += games
         if not self._bar.disable:
-            self._ended += bool(block.end)
-            games = (setup.games if block.end else block.span.last) - max(block.span.first - 1, 0)
             done = f"{self._ended:,} of {self._runs:,} runs"
             self._bar.update(self._task, advance=games, description=done)
+
+    @property
+    def runs_left(self) -> int:
+        return self._runs - self._ended
+
+    @property
+    def still_to_go(self) -> float:
+        """The work that is left, as a multiple of the work done.
+
+        Games overstate it where `until` stops runs early, and runs where the first is not over.
+        """
+        by_games = (self._games - self._played + self.runs_left) / (self._played + self._ended or 1)
+        return min(by_games, self.runs_left / self._ended) if self._ended else by_games

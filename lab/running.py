@@ -3,24 +3,24 @@
 import os
 import secrets
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from ..kernel import BadInput, notice
 from ..kernel.draws import derive
-from ..kernel.parts import Setup
 from ..kernel.schema import Leg
 from ..kernel.writer import Writer
 from ..replay import Log, open_log
-from .choosing import Chooser
-from .experiment import HEADLINE, Experiment, flatten, gather
+from .experiment import HEADLINE, Experiment, gather
+from .planning import Plan, Planned
 from .playing import RunsFailed, Task, Workers, play
-from .preparing import Preparer
 from .progress import Progress
-from .registry import Registry
-from .resolving import Variant, resolve
+from .sizing import check_room
 
-MAX_RUNS = 1_000_000
+_LEGS_AT_ONCE = 4096
 
 
 def run(
@@ -29,6 +29,8 @@ def run(
     *,
     log: str | os.PathLike[str] = "whorf.db",
     jobs: int | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
     compiled: bool = True,
     progress: bool = True,
     **settings: Any,
@@ -41,71 +43,72 @@ def run(
 
         run("guessing", update=Additive(gain=0.2), sweep={"feedback.lambda": [0, 1]}, repeats=50)
 
+    Up to `jobs` runs are played at once: on this machine, on the Dask cluster at the address
+    `scheduler`, or by a `concurrent.futures` `executor`. The results are the same.
+
     With `compiled=False`, rules run as Python, so that `breakpoint()` works inside one.
     """
     if experiment is None:
         experiment = settings.pop("game") if "game" in settings else HEADLINE
     plan = gather(experiment, settings)
-    return run_experiment(plan, Path(log), Workers(jobs), compiled, progress)
+    return run_experiment(plan, Path(log), Workers(jobs, scheduler, executor), compiled, progress)
 
 
 def run_experiment(
     experiment: Experiment, path: Path, workers: Workers, compiled: bool, progress: bool
 ) -> Log:
-    seed, preparer = secrets.randbelow(2**53), Preparer(compiled)
-    chooser = Chooser(Registry(experiment.plugins))
+    seed, workers = secrets.randbelow(2**53), attrs.evolve(workers, compiled=compiled)
     try:
-        variants = [
-            resolve(chooser, condition, [{"seed": seed}, *layers])
-            for condition, layers in experiment.combinations()
-        ]
-        if (total := sum(variant.plain.repeats for variant in variants)) > MAX_RUNS:
-            raise BadInput(
-                f"that is {total:,} runs, and the limit for one command is {MAX_RUNS:,}."
-            )
-        prepared = [preparer.prepare(variant) for variant in variants]
+        plan = Plan(experiment, seed, compiled)
     except BadInput as error:
         raise BadInput(f"{experiment.file}: {error}") if experiment.file else error from None
+    check_room(path, ((each.setup, each.recipe.story, each.repeats) for each in plan.settings))
+    workers.check()
     with Writer(path) as writer:
-        planned = []
         with writer.transaction():
-            number = writer.add_experiment("run", swept_keys(experiment, variants))
-            first = next_run = writer.next_run()
-            for variant, (setup, recipe) in zip(variants, prepared, strict=True):
-                setup_number, seal = writer.add_setup(recipe)
-                legs = [
-                    Leg(next_run + k, 1, number, setup_number, k, 0, derive(variant.plain.seed, k))
-                    for k in range(variant.plain.repeats)
-                ]
-                writer.add_legs(legs, seal)
-                planned.append((setup, legs))
-                next_run += len(legs)
-        if any(variant.plain.seed == seed for variant in variants):
+            first = writer.next_run()
+            reserved = _reserve(plan, writer, first)
+        if any(each.seed == seed for each in plan.settings):
             notice(f"No seed was given, so this one was drawn: {seed}")
-        games = sum(setup.games * len(legs) for setup, legs in planned)
-        with Progress(total, games, progress and compiled) as bar:
-            errors = play(_by_repeat(planned), writer, preparer.compiler, workers, bar)
-    played = open_log(path).only(range(first, next_run))
+        games = sum(each.setup.games * each.repeats for each in plan.settings)
+        with Progress(plan.runs, games, progress and compiled) as bar:
+            errors = play(_by_repeat(reserved), writer, plan.compiler, workers, bar)
+    played = Log(open_log(path).store, range(first, first + plan.runs))
     if errors:
         raise RunsFailed(played, errors)
     return played
 
 
-def swept_keys(experiment: Experiment, variants: Sequence[Variant]) -> list[str]:
-    """The sweep's keys as the log spells them. A swept part brings those of its own that vary."""
-    keys = []
-    settings = dict.fromkeys(key for variant in variants for key in variant.settings)
-    for swept in (key.rstrip("_") for key in flatten(experiment.sweep)):
-        for key in settings:
-            if key in (swept, f"{swept}.use"):
-                keys.append(key)
-            elif key.startswith(f"{swept}."):
-                values = {repr(v.settings[key]) for v in variants if key in v.settings}
-                keys += [key] * (len(values) > 1)
-    return list(dict.fromkeys(keys))
+@attrs.frozen
+class _Reserved:
+    """A setting's place in the log. Its legs are made when needed, so that none are held."""
+
+    planned: Planned
+    experiment: int
+    setup: int
+    first_run: int
+
+    def leg(self, repeat: int) -> Leg:
+        seed = derive(self.planned.seed, repeat)
+        return Leg(self.first_run + repeat, 1, self.experiment, self.setup, repeat, 0, seed)
 
 
-def _by_repeat(planned: Sequence[tuple[Setup, Sequence[Leg]]]) -> Iterator[Task]:
+def _reserve(plan: Plan, writer: Writer, next_run: int) -> list[_Reserved]:
+    experiment, reserved = writer.add_experiment("run", plan.swept), []
+    for planned in plan.settings:
+        setup, seal = writer.add_setup(planned.recipe)
+        reserved.append(place := _Reserved(planned, experiment, setup, next_run))
+        repeats = range(planned.repeats)
+        for start in repeats[::_LEGS_AT_ONCE]:
+            writer.add_legs(map(place.leg, repeats[start : start + _LEGS_AT_ONCE]), seal)
+        next_run += planned.repeats
+    return reserved
+
+
+def _by_repeat(reserved: Sequence[_Reserved]) -> Iterator[Task]:
     """A sweep that is cut short then has about as many runs of each setting."""
-    for repeat in range(max(len(legs) for _, legs in planned)):
-        yield from (Task(legs[repeat], setup) for setup, legs in planned if repeat < len(legs))
+    repeat = 0
+    while reserved := [place for place in reserved if repeat < place.planned.repeats]:
+        for place in reserved:
+            yield Task(place.leg(repeat), place.planned.setup, story=place.planned.recipe.story)
+        repeat += 1

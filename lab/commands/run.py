@@ -8,6 +8,7 @@ from . import (
     json_option,
     overrides,
     plugin_option,
+    scheduler_option,
     set_option,
     sweep_option,
     uncompiled_option,
@@ -23,6 +24,7 @@ from . import (
 @sweep_option
 @plugin_option
 @jobs_option
+@scheduler_option
 @uncompiled_option
 @json_option
 def command(
@@ -32,6 +34,7 @@ def command(
     sweeps: tuple[str, ...],
     plugins: tuple[Path, ...],
     jobs: int | None,
+    scheduler: str | None,
     uncompiled: bool,
     as_json: bool,
 ) -> None:
@@ -52,4 +55,5 @@ def command(
     plan = gather(
         experiment or HEADLINE, given | {"plugins": [*plugins, *given.get("plugins", ())]}
     )
-    report_runs(lambda: run_experiment(plan, log, Workers(jobs), not uncompiled, True), as_json)
+    workers = Workers(jobs, scheduler)
+    report_runs(lambda: run_experiment(plan, log, workers, not uncompiled, True), as_json)
