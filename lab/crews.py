@@ -191,10 +191,11 @@ class Cluster(Crew):
 
 def _knock(address: str) -> None:
     """A client waits for ever on a port that accepts a connection, and then says nothing."""
-    from distributed import Security, comm, utils
+    from distributed import Security, utils
+    from distributed.comm.core import connect
 
     async def greet() -> None:
-        connecting = comm.connect(address, **Security().get_connection_args("client"))
+        connecting = connect(address, **Security().get_connection_args("client"))
         await (await asyncio.wait_for(connecting, PATIENCE)).close()
 
     utils.LoopRunner().run_sync(greet)  # on a thread, since a notebook's own loop is running

@@ -2,7 +2,7 @@
 
 import collections
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -15,7 +15,7 @@ from .choosing import Chooser
 from .experiment import Experiment, flatten
 from .preparing import Preparer
 from .registry import Registry
-from .resolving import resolve
+from .resolving import Variant, resolve
 
 MAX_RUNS = 1_000_000
 MANY = 1000  # combinations, past which not every one is built beforehand
@@ -57,7 +57,7 @@ class Plan:
             else:
                 model = recipe
             self.settings.append(Planned(setup, recipe, variant.plain.seed, variant.plain.repeats))
-        self.swept = swept_keys(experiment, [each.recipe.settings for each in self.settings])
+        self.swept = swept_keys(experiment, [each.recipe for each in self.settings])
 
 
 class _Sparing(Preparer):
@@ -100,9 +100,9 @@ def _sharing(recipe: Recipe, model: Recipe) -> Recipe:
     return attrs.evolve(model, settings=collections.ChainMap(own, shared))
 
 
-def swept_keys(experiment: Experiment, settings: Sequence[Mapping[str, Any]]) -> list[str]:
+def swept_keys(experiment: Experiment, variants: Sequence[Variant | Recipe]) -> list[str]:
     """The sweep's keys as the log spells them. A swept part brings those of its own that vary."""
-    keys = []
+    keys, settings = [], [variant.settings for variant in variants]
     known = dict.fromkeys(key for each in settings for key in each)
     for swept in (key.rstrip("_") for key in flatten(experiment.sweep)):
         for key in known:

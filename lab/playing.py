@@ -22,7 +22,7 @@ from ..kernel.calls import Compiler
 from ..kernel.run import Block
 from ..kernel.writer import Writer
 from ..replay import Log
-from .advancing import Played, Turn, abandon, advance, calls_python
+from .advancing import BUILDING, Played, Turn, abandon, advance, calls_python
 from .advancing import Task as Task
 from .crews import Cluster, Crew, Processes, Threads, is_death, lost
 from .progress import Progress
@@ -182,7 +182,8 @@ class _Sweep:
 
     def next(self) -> Turn | None:
         if not self._waiting:
-            self._waiting.extend(itertools.islice(self._fresh, 1))
+            with BUILDING:  # making a task may build its run
+                self._waiting.extend(itertools.islice(self._fresh, 1))
         return next(iter(self._suspects or self._waiting), None)
 
     def play_here(self, compiler: Compiler) -> None:

@@ -15,7 +15,9 @@ from ..kernel.schema import Leg
 from ..kernel.writer import Writer
 from ..replay import Log, open_log
 from .experiment import HEADLINE, Experiment, gather
+from .planning import MAX_RUNS as MAX_RUNS
 from .planning import Plan, Planned
+from .planning import swept_keys as swept_keys
 from .playing import RunsFailed, Task, Workers, play
 from .progress import Progress
 from .sizing import check_room
@@ -100,7 +102,7 @@ def _reserve(plan: Plan, writer: Writer, next_run: int) -> list[_Reserved]:
         reserved.append(place := _Reserved(planned, experiment, setup, next_run))
         repeats = range(planned.repeats)
         for start in repeats[::_LEGS_AT_ONCE]:
-            writer.add_legs(map(place.leg, repeats[start : start + _LEGS_AT_ONCE]), seal)
+            writer.add_legs([place.leg(k) for k in repeats[start : start + _LEGS_AT_ONCE]], seal)
         next_run += planned.repeats
     return reserved
 
