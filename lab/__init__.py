@@ -27,6 +27,7 @@ _HOMES = {
     "list_plugins": ".describing",
     "new_plugin": ".scaffolding",
     "check_plugin": ".trying",
+    "predict": ".predicting",
     "run": ".running",
     "RunsFailed": ".playing",
 }

@@ -129,7 +129,7 @@ def nest(table: Mapping[str, Any]) -> Layer:
     for key, value in table.items():
         *path, last = str(key).split(".")
         if isinstance(value, Mapping) and (path or [last])[0] == "groups" and len(path) < 2:
-            value = nest(value)
+            value = {n: nest(t) if isinstance(t, Mapping) else t for n, t in nest(value).items()}
         branch = {last: value}
         for name in reversed(path):
             branch = {name: branch}

@@ -201,8 +201,7 @@ class Breaks:
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(
     ("how", "said"),
-    enumerate(
-        [
+    [*enumerate([
             "math.log(zero)",
             "1 / zero",
             "zero**-1",
