@@ -19,12 +19,13 @@ from ..replay.spans import Spans
 from .continuing import carry_on, concluded, decides, rules_of, source_of
 from .experiment import Experiment, Layer, flatten, gather
 from .picking import LogLike, Runs, pick
+from .planning import MAX_RUNS, swept_keys
 from .playing import Workers
 from .rerunning import given_words
 from .resolving import Variant
 from .restoring import Restorer, changed, listed
 from .retelling import check_retelling
-from .running import MAX_RUNS, swept_keys
+from .sizing import check_room
 from .values import coerce
 
 _FIXED = ("game.use", "agents", "world")
@@ -39,7 +40,7 @@ class Branch:
     forked_at: int
     first: int
     """The first step that the fork plays itself. It copies those before."""
-    variant: Variant
+    setup: Setup
     recipe: Recipe
     seeds: Mapping[int, int]
     """By repeat."""
@@ -66,13 +67,13 @@ def fork(
 
         fork("study.db", run=37, step=2000, repeats=20, sweep={"feedback.lambda": [0, 1]})
     """
-    changes, workers = gather({}, settings), Workers(jobs, scheduler, executor)
-    return fork_experiment(log, run, step, changes, plugins, workers, compiled, progress)
+    changes, workers = gather({}, settings), Workers(jobs, scheduler, executor, compiled)
+    return fork_experiment(log, run, step, changes, plugins, workers, progress)
 
 
 def fork_experiment(
     log: LogLike, run: Runs, step: int | None, experiment: Experiment, plugins: Any,
-    workers: Workers, compiled: bool, progress: bool,
+    workers: Workers, progress: bool,
 ) -> Log:  # fmt: skip
     chosen = pick(log, run)
     parents = [chosen.run()] if run is None else list(map(chosen.run, chosen.numbers))
@@ -81,7 +82,7 @@ def fork_experiment(
     step = None if step is None else coerce(step, int, "step")
     combinations = list(experiment.combinations())
     given = [part for _, layers in combinations for part in _parts_in(layers)]
-    restorer = Restorer(chosen.store, [*listed(plugins), *experiment.plugins, *given], compiled)
+    restorer = Restorer(chosen.store, [*listed(plugins), *experiment.plugins, *given], workers.compiled)
     planner = _Planner(restorer)
     branches = [
         planner.branch(parent, step, condition, layers)
@@ -90,12 +91,14 @@ def fork_experiment(
     ]
     if (total := sum(len(branch.seeds) for branch in branches)) > MAX_RUNS:
         raise BadInput(f"that is {total:,} runs, and the limit for one command is {MAX_RUNS:,}.")
-    swept = swept_keys(experiment, [branch.variant for branch in branches])
+    swept = swept_keys(experiment, [branch.recipe for branch in branches])
+    check_room(chosen.path, [(b.setup, b.recipe.story, len(b.seeds)) for b in branches])
+    workers.check()
     with Writer(chosen.path) as writer:
         with writer.transaction():
             numbers = _reserve(writer, branches, swept)
         forks = Log(chosen.store).only(numbers)
-        errors = carry_on(forks, writer, restorer, workers, progress and compiled)
+        errors = carry_on(forks, writer, restorer, workers, progress and workers.compiled)
     return concluded(forks, errors)
 
 
@@ -153,7 +156,7 @@ class _Planner:
         if fresh:
             labels = range(repeats) if repeats > 1 else [base.repeat]
             seeds = {k: derive(variant.plain.seed, "fork", base.seed, step, k) for k in labels}
-        return Branch(parent, forked_at, first, variant, recipe, seeds)
+        return Branch(parent, forked_at, first, setup, recipe, seeds)
 
     def _prepare(
         self, parent: LoggedRun, base: Leg, condition: str | None, layers: list[Layer]

@@ -47,6 +47,7 @@ def resume(
         restorer.setup(each, each.legs[-1])
         if each.status == "finished":  # damage must not leave it unfinished for good
             list(Spans(each).since(each.games))
+    workers.check()
     with Writer(chosen.path) as writer:
         if resized := [each for each in runs if games not in (None, each.settings["games"])]:
             with writer.transaction():

@@ -71,7 +71,7 @@ def verify(
     checker.check_log()
     for number in chosen.numbers:
         found = {"run": number, "games": None, "status": None, "digest": None}
-        with checker.noting(number):
+        with checker.noting(number, 0, checker.length(number)):
             logged = checker.open(number)
             found |= {"games": logged.games, "status": logged.status}
             found["digest"] = checker.check_run(logged)

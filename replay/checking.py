@@ -112,6 +112,13 @@ class Checker:
         with self.noting(None):
             self._check_roll()
 
+    def length(self, number: int) -> int:
+        """A run's last step, even if too much is damaged to open it."""
+        with contextlib.suppress(DamagedLog):
+            sql = "SELECT cast(max(last) AS INTEGER) FROM blocks WHERE run = ?"
+            return self.store.query(sql, number)[0][0] or 0
+        return 0
+
     def open(self, number: int) -> LoggedRun:
         try:
             run = Log(self.store).run(number)

@@ -55,7 +55,7 @@ def command(
 
     given = overrides(sets, sweeps)
     changes = gather({}, given | {"plugins": [*plugins, *given.get("plugins", ())]})
-    workers = Workers(jobs, scheduler)
+    workers = Workers(jobs, scheduler, compiled=not uncompiled)
     report_runs(
-        lambda: fork_experiment(log, run, step, changes, (), workers, not uncompiled, True), as_json
+        lambda: fork_experiment(log, run, step, changes, (), workers, True), as_json
     )
