@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 from collections import Counter
 
@@ -95,6 +96,17 @@ def test_the_rule_is_that_of_the_agents_group(everything):
         why = change["table"], change["cause"], change["rule"]
         if why == ("lexicon", "reinforce", "rescorla-wagner"):
             assert change["after"] == pytest.approx(0.3 + 0.7 * change["before"])
+
+
+def test_a_fork_names_the_rule_that_played_each_step(whorf, guessing, everything):
+    shutil.copy(guessing, "log.db")
+    change = "--set", "update=additive", "--set", "games=600", "--jobs", 1
+    assert whorf("fork", "log.db", "--run", 1, "--step", 300, *change).code == 0
+    forked = list(audit("log.db", 5, agent=9))
+    inherited = [c for c in everything if c["agent"] == 9 and c["step"] <= 300]
+    assert forked[: len(inherited)] == inherited
+    rules = {(c["step"] > 300, c["rule"]) for c in forked if c["cause"] == "reinforce"}
+    assert rules == {(False, "rescorla-wagner"), (True, "additive")}
 
 
 def test_a_strangers_game_is_told_from_the_log_alone(process, scripted):

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from whorf.lab import audit, export, open_log
+from whorf.lab import audit, diff, export, open_log, run
 from whorf.plugins.tables import read_table
 
 
@@ -82,6 +82,17 @@ def test_parquet_keeps_text_as_it_is_and_missing_values_missing(scripted):
     assert found["speaker_label"].to_list() == ["ann", "[bold]bo", "=cy()"]
     assert found["volume"].to_list() == [1 / 3, None, 1]
     assert found["word"].is_null().to_list() == [False, False, True]
+
+
+def test_runs_of_two_games_share_a_file_and_one_without_games_is_named(scripted, capsys):
+    shutil.copy(scripted, "log.db")
+    kept = {"lean": {"keep": "measures"}, "full": {}}
+    run("guessing", games=20, seed=1, conditions=kept, log="log.db", jobs=1, progress=False)
+    assert export("log.db", "games", "out.parquet").runs == [1, 2, 4]
+    assert "Left out 1 run. For one, run 3" in capsys.readouterr().err
+    assert read("out.parquet")["scene"].is_null().to_list() == [True] * 14 + [False] * 20
+    assert export("log.db", "measures", "out.csv").runs == [1, 2, 3, 4]
+    assert diff("log.db", 3, 4).entries is None
 
 
 def test_a_file_is_replaced_only_on_request_and_the_log_never(whorf, scripted):
