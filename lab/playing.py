@@ -175,7 +175,7 @@ class _Sweep:
         self._fresh, self._writer, self._progress = map(Turn, tasks), writer, progress
         self._waiting: collections.deque[Turn] = collections.deque()
         self._suspects: collections.deque[Turn] = collections.deque()
-        self._batch = 1
+        self._batch, self._warm = 1, False
         self.out: dict[Future[Played], list[Turn]] = {}
         self.errors: dict[int, str] = {}
         self.clock = _Clock()
@@ -229,8 +229,10 @@ class _Sweep:
         self.out[crew.submit(turns)] = turns
 
     def _accept(self, turns: list[Turn], played: Played) -> None:
-        self.clock.playing += played.seconds
-        self.clock.in_python += played.in_python
+        if self._warm:  # the first block may pay for loading or compiling, which is done once
+            self.clock.playing += played.seconds
+            self.clock.in_python += played.in_python
+        self._warm = True
         ended = sum(bool(blocks[-1].end) for blocks in played.blocks)
         if not turns[0].begun:  # as many as fit in a worker's moment
             self._batch = min(2 * ended if ended == len(turns) else max(ended, 1), _MAX_BATCH)

@@ -257,9 +257,11 @@ def test_a_script_needs_no_main_guard():
 def test_processes_take_over_a_long_sweep_of_short_runs_by_default(monkeypatch):
     @attrs.frozen
     class Player:
+        pause: float = 0  # so that the caller cannot finish before the workers have started
+
         def measure(self, state):
             if os.getpid() == caller:
-                time.sleep(0.02)
+                time.sleep(self.pause)
             return os.getpid()
 
     caller = os.getpid()
@@ -267,7 +269,8 @@ def test_processes_take_over_a_long_sweep_of_short_runs_by_default(monkeypatch):
     short = run("guessing", games=0, repeats=20, measures=[Player()])
     assert set(short.measures()["value"]) == {caller}
     monkeypatch.setattr(playing, "_START_UP", 0.1)
-    long = run("guessing", games=0, repeats=1500, measures=[Player()])
+    monkeypatch.setattr(playing, "_TRIAL", 0.005)
+    long = run("guessing", games=0, repeats=1000, measures=[Player(0.2)])
     assert {caller} < set(long.measures()["value"])
 
 
