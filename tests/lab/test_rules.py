@@ -201,16 +201,19 @@ class Breaks:
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(
     ("how", "said"),
-    [*enumerate([
-            "math.log(zero)",
-            "1 / zero",
-            "zero**-1",
-            "returned nan",
-            "returned inf",
-            "my own",
-            "return",
-        ]
-    ),
+    [
+        *enumerate(
+            [
+                "math.log(zero)",
+                "1 / zero",
+                "zero**-1",
+                "returned nan",
+                "returned inf",
+                "my own",
+                "`return` missing",
+            ]
+        )
+    ],
 )
 def test_a_rule_that_fails_stops_the_run_at_that_game(how, said, compiled):
     with pytest.raises(RunsFailed) as failed:
