@@ -82,7 +82,9 @@ def fork_experiment(
     step = None if step is None else coerce(step, int, "step")
     combinations = list(experiment.combinations())
     given = [part for _, layers in combinations for part in _parts_in(layers)]
-    restorer = Restorer(chosen.store, [*listed(plugins), *experiment.plugins, *given], workers.compiled)
+    restorer = Restorer(
+        chosen.store, [*listed(plugins), *experiment.plugins, *given], workers.compiled
+    )
     planner = _Planner(restorer)
     branches = [
         planner.branch(parent, step, condition, layers)

@@ -56,6 +56,4 @@ def command(
     given = overrides(sets, sweeps)
     changes = gather({}, given | {"plugins": [*plugins, *given.get("plugins", ())]})
     workers = Workers(jobs, scheduler, compiled=not uncompiled)
-    report_runs(
-        lambda: fork_experiment(log, run, step, changes, (), workers, True), as_json
-    )
+    report_runs(lambda: fork_experiment(log, run, step, changes, (), workers, True), as_json)
