@@ -36,8 +36,9 @@ def commands():
 
     yield "# Commands"
     yield (
-        "Results go to standard output, and progress, notices and errors to standard error. The exit\n"
-        "status is 0 for success, 1 when a run or a check fails, 2 for bad input and 130 for Ctrl-C.\n"
+        "Results go to standard output, and progress, notices and errors to standard error.\n"
+        "The exit status is 0 for success, 1 when a run or a check fails, 2 for bad input\n"
+        "and 130 for Ctrl-C.\n"
         "Each command is a thin layer over a function in `whorf.lab`, of the same name except for\n"
         "`open_log` (`runs` and `replay`), `list_plugins`, `new_plugin` and `check_plugin`."
     )
@@ -46,7 +47,7 @@ def commands():
 
 def settings():
     yield "# Settings"
-    yield "[Experiments](experiments.md) says how these combine. A game may have other defaults: see below."
+    yield "[Experiments](experiments.md) says how these combine. A game may have its own defaults."
     yield settings_table(
         [s | {"default": None} if s["name"] == "seed" else s for s in settings_of(Plain)]
     )
@@ -69,8 +70,9 @@ def hooks():
     registry = Registry()
     yield "# Hooks"
     yield (
-        "A hook is a function marked `@hookimpl` that takes nothing and returns `{name: class}`. A class is\n"
-        "offered to the games that it has the method for. See [rules](rules.md) and [games](games.md)."
+        "A hook is a function marked `@hookimpl` that takes nothing and returns `{name: class}`.\n"
+        "A class is offered to the games that it has the method for.\n"
+        "See [rules](rules.md) and [games](games.md)."
     )
     rows = [
         [

@@ -1,4 +1,4 @@
-"""Every game and measure, down its less usual paths. CI runs this again with NUMBA_BOUNDSCHECK=1."""
+"""Every game and measure, down its less usual paths. CI repeats this with bounds checks on."""
 
 import pytest
 

@@ -170,7 +170,8 @@ def test_a_file_from_a_windows_editor_gives_the_same_run():
 def test_numpy_values_work_and_a_nested_list_is_one_value(whorf):
     scenes = np.array([[[1, 2], [3, 4]], [[1, 3], [2, 4]]])
     log = run(
-        "guessing", agents=np.int64(4), games=np.float64(20), world={"use": "scenes", "scenes": scenes},
+        "guessing", agents=np.int64(4), games=np.float64(20),
+        world={"use": "scenes", "scenes": scenes},
         sweep={"feedback.lambda": np.linspace(0, 1, 3)}, **{"game.explore": np.False_},
     )  # fmt: skip
     assert log.runs()["feedback.lambda"] == [0, 0.5, 1]

@@ -88,7 +88,8 @@ def test_exact_success_is_that_of_the_peer_which_visits_every_pair(case):
     weight, explore = rng.choice([0.0, 0.4, 1.0]), rng.random() < 0.5
     logged = run(
         {"game": {"explore": explore}, "world": {"use": "scenes", "scenes": world}},
-        feedback={"lambda": weight}, agents=rng.randint(2, 6), games=600, measure_every=75, seed=case,
+        feedback={"lambda": weight}, agents=rng.randint(2, 6), games=600, measure_every=75,
+        seed=case,
     ).run()  # fmt: skip
     for row in logged.measures().rows():
         agents = logged.state(row["step"]).agents
