@@ -105,6 +105,10 @@ class Run:
         if self.setup.game.compiled:
             self._loop  # noqa: B018
 
+    def stop(self) -> None:
+        """From another thread: cut short the block that is being played."""
+        self.game.plan.pause = -1
+
     def advance(self, limit: int | None = None) -> Block:
         """Play to the end of the span, or of the run, or to step `limit`."""
         plan, size, first = self.game.plan, SPAN[self.setup.keep], self.step + 1

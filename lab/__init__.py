@@ -8,8 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..replay import open_log as open_log
+    from ..replay.auditing import audit as audit
+    from ..replay.comparing import diff as diff
+    from ..replay.exporting import export as export
+    from .describing import list_plugins as list_plugins
+    from .effects import effect as effect
+    from .forking import fork as fork
+    from .measuring import measure as measure
     from .playing import RunsFailed as RunsFailed
+    from .plotting import plot as plot
+    from .predicting import predict as predict
+    from .reproducing import reproduce as reproduce
+    from .resuming import resume as resume
     from .running import run as run
+    from .scaffolding import new_plugin as new_plugin
+    from .trying import check_plugin as check_plugin
+    from .verifying import verify as verify
 
 _HOMES = {
     "open_log": "..replay",

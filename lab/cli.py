@@ -1,5 +1,7 @@
 """The `whorf` command. Each module of `commands` holds one `command`, named after the module."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -29,9 +31,9 @@ class _Whorf(click.Group):
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, BadInput) else 1)
         except KeyboardInterrupt:
-            click.echo(
-                "Interrupted. Any games so far are in the log: see `whorf resume`.", err=True
-            )
+            plays = ctx.invoked_subcommand in ("run", "resume", "fork")
+            advice = " The games so far are in the log: go on with `whorf resume`." * plays
+            click.echo(f"Interrupted.{advice}", err=True)
             ctx.exit(130)
         except BrokenPipeError:  # such as `| head`, which has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -45,3 +47,11 @@ def main() -> None:
 
     Begin with `whorf run`.
     """
+
+
+def launch() -> None:
+    """`main`, in a process of its own, which spends most of a short command on imports."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and they spin as they start
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # or the exit would sweep all that numba has loaded
+    main()

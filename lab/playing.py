@@ -210,7 +210,7 @@ class _Sweep:
         """Drop what is out. A thread cannot be killed, so its block is cut short, and unused."""
         for turns in self.out.values():
             for run in filter(None, (turn.run for turn in turns)):
-                run.game.plan.pause = -1
+                run.stop()
 
     @property
     def _on_trial(self) -> bool:

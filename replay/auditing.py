@@ -1,6 +1,6 @@
 """`audit`: every change to an agent, and why it was made."""
 
-import html
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from ..kernel.formats import Changes
 from . import lives
 from .cells import framed
 from .etymology import WordStory, word_story
-from .frames import Frame
+from .frames import SHOWN, Frame, titled
 from .log import Log, open_log
 from .run import LoggedRun
 from .trails import Trail, changes_to_word, trails
@@ -124,7 +124,12 @@ class History:
         return "\n".join(self.story())
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        if self.is_of_word:
+            return self.word_story()._repr_html_()
+        events = list(itertools.islice(self.events(), SHOWN + 1))
+        rows = [{"step": e.step, "agent": e.agent, "event": e.text} for e in events[:SHOWN]]
+        shown = titled({lives.title(self): Frame.of(rows, ["step", "agent", "event"])}, True)
+        return shown + "".join(f"… and more from step {e.step:,}" for e in events[SHOWN:])
 
 
 def _known(what: str, names: str | Iterable[str], known: set[str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-_SHOWN = 40  # rows, in a notebook or at a prompt
+SHOWN = 40  # rows, in a notebook or at a prompt
 
 
 class Frame(dict[str, Any]):
@@ -40,8 +40,8 @@ class Frame(dict[str, Any]):
         return [dict(zip(self, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def _cells(self) -> tuple[list[list[str]], str]:
-        cells = [list(self), *([brief(cell) for cell in row.values()] for row in self.rows(_SHOWN))]
-        return cells, f"… and {self.height - _SHOWN:,} more rows" * (self.height > _SHOWN)
+        cells = [list(self), *([brief(cell) for cell in row.values()] for row in self.rows(SHOWN))]
+        return cells, f"… and {self.height - SHOWN:,} more rows" * (self.height > SHOWN)
 
     def __repr__(self) -> str:
         cells, rest = self._cells()

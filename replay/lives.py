@@ -35,7 +35,7 @@ class Event:
     changes: list[Record]
 
 
-def _title(history: "History") -> str:
+def title(history: "History") -> str:
     run, agent, last = history.run, history.agent, history.last
     who = "All agents" if agent is None else f"A{run.call(agent, last)[1:]}"
     if agent is not None and len(run.recipe_at(last).groups) > 1:
@@ -46,7 +46,7 @@ def _title(history: "History") -> str:
 
 
 def every_change(history: "History") -> Iterator[str]:
-    yield _title(history)
+    yield title(history)
     yield ""
     for trail in history.trails():
         yield from map(Teller(trail.run).line, trail.records())
@@ -54,7 +54,7 @@ def every_change(history: "History") -> Iterator[str]:
 
 def lines(history: "History", limit: int | None) -> Iterator[str]:
     run, agent, last = history.run, history.agent, history.last
-    yield _title(history)
+    yield title(history)
     yield ""
     width, told, untold = len(f"{last:,}"), 0, None
     tally: Counter[tuple[str, str, str | None]] = Counter()

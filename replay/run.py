@@ -13,7 +13,7 @@ from ..kernel.schema import Leg, Recipe, materials_seal, row_table
 from ..kernel.stage import labels_in
 from ..kernel.state import Names
 from ..kernel.story import Column, fill
-from ..kernel.words import NO_WORD
+from ..kernel.words import NO_WORD, name_of
 from .cells import Cells, Coded, coded, framed
 from .etymology import WordStory, competition, word_story
 from .frames import Frame, brief, titled
@@ -82,8 +82,10 @@ class LoggedRun:
         sql = "SELECT word, name FROM json_each(?) CROSS JOIN words ON run = ? AND word = value"
         names = dict(self.store.query(sql, json.dumps(words), self.number))
         for word in words:
-            if word != NO_WORD and not isinstance(names.get(word), str):
-                raise self.store.damaged(f"word {word} of run {self.number} has no name")
+            name = names.get(word)
+            sound = isinstance(name, str) and (word < 0 or name.startswith(name_of(word, ())))
+            if word != NO_WORD and not sound:
+                raise self.store.damaged(f"word {word} of run {self.number} has lost its name")
         return [names.get(word) for word in words]
 
     def word_called(self, name: str) -> int:

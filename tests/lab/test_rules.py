@@ -12,9 +12,17 @@ import pytest
 
 from whorf.kernel import BadInput, Notes
 from whorf.lab import RunsFailed, check_plugin, run
-from whorf.lab.registry import load_file
-from whorf.plugins import lexicon
-from whorf.plugins.lexicon import Bayesian, Candidate, Frequency, Linear, Use
+from whorf.lab.registry import Registry, load_file
+from whorf.plugins.lexicon import (
+    FEEDBACK,
+    INHIBITION,
+    UPDATE,
+    Bayesian,
+    Candidate,
+    Frequency,
+    Linear,
+    Use,
+)
 
 examples = load_file(Path(__file__).parents[2] / "docs/examples/rules.py")
 
@@ -58,10 +66,8 @@ def test_each_example_runs_compiled_and_as_its_python_does(kind, name):
 
 
 @pytest.mark.parametrize(
-    "rule",
-    [part for part in vars(lexicon).values() if attrs.has(part) and isinstance(part, type)
-     and any(kind.accepts(part) for kind in (lexicon.UPDATE, lexicon.INHIBITION, lexicon.FEEDBACK))],
-)  # fmt: skip
+    "rule", [o.part for kind in (UPDATE, INHIBITION, FEEDBACK) for o in Registry().offers(kind)]
+)
 def test_the_built_in_rules_pass_the_check_that_strangers_get(rule):
     report = check_plugin(rule, timed=False)
     assert report, report
