@@ -67,6 +67,7 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
     ):
         draw(right, Series.of(name, qs, [estimate(each) for each in values]), "points", look)
     label(left, "Chance q of the emergent attribute", "Share of runs")
-    label(right, "Chance q of the emergent attribute", "Utility")
+    label(right, "Chance q of the emergent attribute", "Utility", legend=False)
+    right.legend(loc=(0.4, 0.15))
     caption = "Coining and its worth after 200 timesteps, with 95% intervals."
     yield Figure("coining", left, caption, main=True)

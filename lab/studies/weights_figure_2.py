@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whorf.lab.predicting import predict
+from whorf.lab import predict
 from whorf.lab.studies import (
     Claim,
     Figure,
@@ -54,7 +54,7 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
             title = "" if row else f"({case}) {ranges}"
             label(ax, "Reliability w" * row, "" if column else name, title, not row + column)
     axes[2].set_yscale("log")
-    axes[2].yaxis.set_major_formatter("{x:g}")
+    axes[2].set_yticks(ticks := [0.01, 0.03, 0.1, 0.3], map(str, ticks))
     caption = "The weights at the end, with 95% intervals, and the predictor's curve."
     yield Figure("weights", axes[0], caption, main=True)
 

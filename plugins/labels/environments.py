@@ -60,6 +60,9 @@ def require_environment(environment: Any) -> None:
 
 def elements(environment: Environment, uniforms: np.ndarray) -> np.ndarray:
     """The element that each row of random numbers gives."""
+    if type(environment) is Uniform:  # the usual one, and its arithmetic takes whole columns
+        each = (Draw(at, uniforms.T) for at in range(environment.dimensions))  # pyright: ignore[reportArgumentType]
+        return np.array([environment.attribute(draw) for draw in each]).T
     draw, attribute, rows = Draw(0, ()), environment.attribute, uniforms.tolist()
     result = np.empty((environment.dimensions, len(rows)))
     for draw.dimension, column in enumerate(result):

@@ -203,8 +203,9 @@ def test_bad_input_is_named(attempt, message):
         attempt()
 
 
-def test_the_manual_shows_what_its_examples_give():
-    page = Path(__file__).parents[2] / "docs" / "labels.md"
+@pytest.mark.parametrize("name", ["labels.md", "weights.md", "coining.md"])
+def test_the_manual_shows_what_its_examples_give(name):
+    page = Path(__file__).parents[2] / "docs" / name
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert attempted
     assert not failed

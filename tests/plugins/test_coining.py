@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from whorf.lab import run
+from whorf.lab import open_log, run
 from whorf.plugins.labels import Coining, Emergent, Uniform
 
 NAMES = {(1, 1): "L1 ∧ L2", (1, 0): "L1 ∧ ¬L2", (0, 1): "¬L1 ∧ L2", (0, 0): "¬L1 ∧ ¬L2"}
@@ -220,6 +220,14 @@ def test_on_a_network_a_timestep_and_the_trials_go_by_its_edges():
     last = logged.measures().rows()[-1]
     assert last["word_agreement"] == pytest.approx(1 / 9)  # each pair has a word of its own
     assert last["word_gain"] > 0.0254 / 2  # among all pairs it would be a ninth of that figure
+
+
+def test_a_run_resumed_while_its_word_spreads_loses_nothing(whorf):
+    play(sweep={"games": [1400, 4000]}, measures=["concepts"])
+    assert whorf("resume", "whorf.db", "--run", 1, "--games", 4000, "--jobs", 1).code == 0
+    resumed, whole = map(open_log("whorf.db").run, (1, 2))
+    assert 0 < len(resumed.state(1400).table("threshold")["agent"]) < 10
+    assert list(resumed.audit(first=1401)) == list(whole.audit(first=1401))
 
 
 def test_a_newcomer_remembers_nothing():

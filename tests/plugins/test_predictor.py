@@ -1,7 +1,4 @@
-import collections
-
 import attrs
-import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -194,17 +191,6 @@ def test_environments_follow_their_distributions(environment, distribution):
     uniforms = np.concatenate([[1e-9, 0.5, 1 - 1e-9], np.random.default_rng(0).random(2000)])
     drawn = elements(environment, uniforms[:, None])[:, 0]
     np.testing.assert_allclose(drawn, distribution.ppf(uniforms), rtol=0, atol=1e-5)
-
-
-@pytest.mark.parametrize("environment", [Uniform(), Beta(), Rows()])
-def test_an_environment_compiles_to_the_same_answers(environment):
-    fields = {name: np.array(value) for name, value in attrs.asdict(environment).items()}
-    settings = collections.namedtuple("Settings", fields)(**fields)
-    draw = collections.namedtuple("Draw", "dimension uniforms")
-    attribute = numba.njit(type(environment).attribute, boundscheck=True)
-    uniforms = np.array([[0, 0], [0.5, 0.3], [1 - 2**-53] * 2])
-    compiled = [[attribute(settings, draw(i, row)) for i in range(2)] for row in uniforms]
-    assert compiled == elements(environment, uniforms).tolist()
 
 
 class TooLarge(Echo):

@@ -7,8 +7,7 @@ import pytest
 from scipy import stats
 
 from whorf.kernel import BadInput
-from whorf.lab import RunsFailed, run
-from whorf.lab.predicting import predict
+from whorf.lab import RunsFailed, open_log, predict, run
 from whorf.plugins.labels import Altered, Dialogue, LewisLawry, Rows, Uniform, Weights
 from whorf.plugins.labels import predict as predict_from
 
@@ -97,13 +96,16 @@ TIES = Rows([[0.75, 0.25, 0.6], [0.9, 0.4, 0.6], [0.5, 0.5, 0.5], [0.6, 0.1, 0.7
 
 
 @pytest.mark.parametrize("rule", [LewisLawry(rate=0.1), Altered(rate=0.1)])
-@pytest.mark.parametrize(
-    ("game", "world"), [(Weights, Uniform(B)), (Weights, Uniform([*THREE, *B])), (Plain, TIES)]
-)
-def test_every_logged_dialogue_follows_the_model(game, world, rule):
+@pytest.mark.parametrize("world", [Uniform(B), Uniform([*THREE, *B]), TIES])
+def test_every_logged_dialogue_follows_the_model(world, rule):
     groups = {"vague": {"members": [1], "game": {"reliability": 0.6}}}
     logged = play(
-        game(reliability=0.8), world=world, weight_update=rule, agents=4, games=240, groups=groups
+        Weights(reliability=0.8),
+        world=world,
+        weight_update=rule,
+        agents=4,
+        games=240,
+        groups=groups,
     ).run()
     weights, rows = weights_at(logged, 0), logged.played().rows()
     for row in rows:
@@ -313,6 +315,16 @@ def test_a_table_is_scaled_only_where_it_must_be_and_goes_into_the_log(capsys):
     assert logged.measures()["sweet"][-1] == pytest.approx(weights_at(logged)[:, 1].mean())
     stored = logged.store.material(logged.settings["world.values"]["material"]).value
     assert stored.tolist() == [[4, 0.9, 0.2], [6, 0.1, 0.4], [24, 0.7, 1]]
+
+
+def test_a_run_on_a_table_goes_on_without_the_file(whorf):
+    Path("fruit.csv").write_text(FRUIT)
+    play(world={"use": "table", "path": "fruit.csv"}, sweep={"games": [50, 120]})
+    Path("fruit.csv").unlink()
+    assert whorf("resume", "whorf.db", "--run", 1, "--games", 120, "--jobs", 1).code == 0
+    resumed, whole = map(open_log("whorf.db").run, (1, 2))
+    assert (weights_at(resumed) == weights_at(whole)).all()
+    assert whorf("verify", "whorf.db", "--rerun").code == 0
 
 
 def test_a_saved_spreadsheet_and_a_frame_give_the_run_of_the_clean_file():
