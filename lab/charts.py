@@ -32,6 +32,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.formatter.min_exponent": 5,
     "axes.axisbelow": True,
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})".replace("#", ""),
     "grid.color": "#ebebeb",

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from ..replay import Frame
-from .claims import NO_CLAIM, Claim
+from .claims import Claim
 from .study import Figure, Study
 
 
@@ -27,12 +27,17 @@ class Findings:
     error: str | None = None
 
     @property
-    def tally(self) -> str:
-        counts = Counter(claim.verdict for claim in self.claims if claim.verdict != NO_CLAIM)
-        verdicts = ", ".join(
-            f"{count} {verdict}" for verdict, count in sorted(counts.items())[::-1]
-        )
-        return "failed" if self.error else verdicts
+    def tally(self) -> list[str]:
+        """The count of each verdict, with a line for each reading."""
+        counts: dict[str, Counter[str]] = {}
+        for claim in (claim for claim in self.claims if claim.test):
+            counts.setdefault(claim.reading, Counter())[claim.verdict] += 1
+        lines = [
+            f"{reading}: " * bool(reading)
+            + ", ".join(f"{n} {verdict}" for verdict, n in sorted(count.items(), reverse=True))
+            for reading, count in counts.items()
+        ]
+        return ["failed"] if self.error else lines
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -93,7 +93,7 @@ def draw_panel(ax: Axes, panel: Panel, stepped: bool, replaced: Sequence[int] = 
     if rest := lines[len(named) : MAX_LINES]:
         others = f"the next {len(rest)}" if lines[MAX_LINES:] else f"{len(rest)} more"
         for at, line in enumerate(rest):
-            draw(ax, line, mark, **_FAINT, label=None if at else others)
+            draw(ax, line, mark, **_FAINT, label="" if at else others)
     if replaced:
         across = ax.get_xaxis_transform()
         x, y = np.repeat(replaced, 3), np.tile([0, 1, np.nan], len(replaced))

@@ -55,7 +55,7 @@ def reproduce(
         raise BadInput(f"reproduce takes no {min(unknown)}. To change a study, copy it.")
     if markdown is not None and Path(markdown).suffix.lower() != ".md":
         raise BadInput(f"{markdown} is not a Markdown page: end its name in .md.")
-    playing, found = {key: value for key, value in playing.items() if value is not None}, []
+    found = []
     try:
         for number, study in enumerate(chosen, 1):
             notice(printable(f"[{number}/{len(chosen)}] {study.name}: {study.title}"))

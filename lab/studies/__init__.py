@@ -9,7 +9,7 @@ and `repeats` included. Repeat k has the same seed in every setting, so settings
 
 **NAME.py** is the analysis. It imports whorf by its full name, so that a copy runs anywhere.
 
-    '''The title.
+    '''The title: the topic, not the paper's finding, which may not hold.
 
     The method, in plain paragraphs. The report prints them.
     '''

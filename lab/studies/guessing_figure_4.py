@@ -1,4 +1,4 @@
-"""Figure 4: lateral inhibition and feedback shrink the lexicon.
+"""Figure 4: the size of the lexicon.
 
 Ten agents play 10,000 games in the world of the paper's equation (1). We read the paper's "100%
 communicative success" as at least 0.99, its own cutoff.

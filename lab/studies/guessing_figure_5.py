@@ -1,4 +1,4 @@
-"""Figure 5: feedback lets a population reach full success.
+"""Figure 5: success with feedback and without.
 
 Ten agents play in the world of the paper's equation (1), with full feedback (λ = 1) and with none.
 

@@ -1,4 +1,4 @@
-"""Experiment 2, Figure 6: feedback matters more in a complex world.
+"""Experiment 2, Figure 6: the complexity of the world.
 
 The effect of full feedback at a cutoff of 0.99, for 3, 5 and 10 agents in random worlds with 1 to
 22 categories on each channel. A world's complexity is the mean number of categories that

@@ -1,4 +1,4 @@
-"""Experiment 1: any feedback helps, and more clearly at a higher cutoff.
+"""Experiment 1: the amount of feedback, and the cutoff.
 
 Two populations of five agents, one with feedback and one without, play in the same random world.
 The effect is the difference in their success when the first of them reaches the cutoff. The worlds

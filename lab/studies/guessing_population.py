@@ -1,4 +1,4 @@
-"""Experiment 1: feedback matters less to two agents.
+"""Experiment 1: the size of the population.
 
 The effect of full feedback at a cutoff of 0.99, as in the study of λ, for populations of 2, 3, 5
 and 10 in the same random worlds. A run plays at most 100,000 games. Each claim uses the worlds in

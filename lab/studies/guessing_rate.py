@@ -1,4 +1,4 @@
-"""The learning rate: 0.3 is best for ten agents, and equation (4) peaks at 1/N.
+"""The best learning rate, and equation (4).
 
 Ten agents with full feedback play 6,000 games in the world of equation (1), at each rate p. The
 paper does not say what its rate is best for, so we try two criteria: how soon mean success reaches

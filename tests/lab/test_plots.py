@@ -133,6 +133,12 @@ def test_an_agents_lines_are_its_replayed_strengths(log, step):
     }
 
 
+def test_entries_past_the_palette_share_one_line_of_the_legend(log):
+    ax = plot(log, agent=3, run=1, table="lexicon")
+    ever = {tuple(c["key"].values()) for c in log.run(1).audit(3, table="lexicon")}
+    assert legend_of(ax)[7:] == [f"{len(ever) - 7} more"]
+
+
 def test_a_newcomer_is_marked_in_an_agents_life():
     log = play(agents=2, repeats=1, **{"game.turnover_every": 50})
     arrivals = {change["step"] for change in log.run(1).audit(0, cause="arrive")}
