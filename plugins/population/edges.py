@@ -45,7 +45,11 @@ class Edges(FromTable):
         number = {label: agent for agent, label in enumerate(labels)}
         ends = ([number[label] for label in column] for column in (sources, targets))
         edges = np.column_stack((*ends, weights)).astype(float)
-        directed = graph and self.data.is_directed() if self.directed is None else self.directed
+        directed = self.directed
+        if graph and directed is None and self.data.is_directed():
+            directed = True
+        elif graph and directed and not self.data.is_directed():
+            raise BadInput("directed is true, but the graph's edges have no direction.")
         return attrs.evolve(
             self, data=None, directed=directed, nodes=packed(labels),
             edges=edges[np.lexsort(edges.T[::-1])],
@@ -80,6 +84,11 @@ class Edges(FromTable):
             ends = [headed[0], headed[1]]
         elif any(headed) or (weight or "").casefold() in map(str.casefold, table.names[:2]):
             raise BadInput(f'{table.source} needs columns headed "source" and "target".')
+        elif len(table.names) > 3:
+            raise BadInput(
+                f'{table.source} has {len(table.names)} columns, so head the two ends "source" and'
+                ' "target". If it is an adjacency matrix, list its edges instead, one to a row.'
+            )
         else:
             ends = [0, 1]
         sources, targets = map(table.text, ends)
@@ -88,6 +97,8 @@ class Edges(FromTable):
         others = [name for name in table.names if name.casefold() not in used]
         if others == ["3"] and not weight:  # three columns and no header
             weight, others = "3", []
+            if self.weight:
+                notice(f"{table.source}: the columns are read as source, target and weight.")
         if others:
             hint = " If one holds the weights, name it as `weight`." * (not weight)
             listed = ", ".join(f'"{name}"' for name in others)

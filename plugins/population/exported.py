@@ -76,6 +76,12 @@ class StateTable(FromTable):
             keys = stage.story().tables[index].keys
             for field, key in zip(("key", "subkey"), keys, strict=False):
                 entries[field][rows] = self._keys(stage, key, rows)
+            if stage.story().tables[index].name == "lexicon":
+                for row in rows[self.values[rows] <= 0][:1]:
+                    raise BadInput(
+                        f"{self._place(row)} gives a word a strength of {self.values[row]:g}."
+                        " Make it more than 0, or remove the row."
+                    )
         agents = self._keys(stage, Column("agent", "agent"), np.arange(len(tables)))
         keys = np.array([entries["subkey"], entries["key"], tables, agents])
         order = np.lexsort(keys)

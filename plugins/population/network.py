@@ -19,8 +19,8 @@ MAX_EDGES = 25_000_000
 
 def _shorthand(value: Any) -> Any:
     if isinstance(value, os.PathLike) or (isinstance(value, str) and "." in value):
-        return {"use": "edges", "path": value}
-    return {"use": "edges", "data": value} if is_graph(value) else value
+        return {"use": "edges", "path": value, "data": None}
+    return {"use": "edges", "path": None, "data": value} if is_graph(value) else value
 
 
 def is_graph(value: Any) -> bool:
