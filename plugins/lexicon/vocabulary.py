@@ -25,7 +25,7 @@ def count_entries(game: Struct, members: np.ndarray) -> int:
 def count_words(game: Struct, members: np.ndarray) -> int:
     """How many different words the agents have between them."""
     # Most words are had by many agents, and a set that fits the cache is several times faster.
-    seen, distinct = np.zeros(_room_for(2 * len(members)), np.int64), 0
+    seen, distinct = np.zeros(_room_for(2 * min(len(members), 8192)), np.int64), 0
     for agent in members:
         lexicon = entries(game.lexicon, agent)
         if 2 * (distinct + len(lexicon)) > len(seen):

@@ -4,6 +4,7 @@ import functools
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -42,6 +43,7 @@ class Edges(FromTable):
         graph = is_graph(self.data) and not self.path
         nodes, sources, targets, weights = self._from_graph() if graph else self._from_table()
         labels = sorted(set(nodes), key=_natural)
+        self._warn_of_lookalikes(labels)
         number = {label: agent for agent, label in enumerate(labels)}
         ends = ([number[label] for label in column] for column in (sources, targets))
         edges = np.column_stack((*ends, weights)).astype(float)
@@ -54,6 +56,14 @@ class Edges(FromTable):
             self, data=None, directed=directed, nodes=packed(labels),
             edges=edges[np.lexsort(edges.T[::-1])],
         )  # fmt: skip
+
+    def _warn_of_lookalikes(self, labels: Sequence[str]) -> None:
+        seen = {}
+        for label in labels:
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            if (other := seen.setdefault(plain, label)) != label:
+                notice(f'{self.source}: "{other}" and "{label}" look alike, but are two nodes.')
+                return
 
     def _from_graph(self) -> tuple[Sequence[str], Sequence[str], Sequence[str], Any]:
         graph, seen = self.data, {}
@@ -92,6 +102,11 @@ class Edges(FromTable):
         else:
             ends = [0, 1]
         sources, targets = map(table.text, ends)
+        for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
+            if source.casefold() in _SOURCE and target.casefold() in _TARGET:
+                raise BadInput(
+                    f"{table.place(row)} looks like a header. Keep just one, at the top."
+                )
         used = {(table.names[at] if isinstance(at, int) else at).casefold() for at in ends}
         used.add((weight or "").casefold())
         others = [name for name in table.names if name.casefold() not in used]
@@ -158,7 +173,7 @@ class Edges(FromTable):
 
 def _natural(label: str) -> tuple[list[Any], str]:
     """An order in which "a2" comes before "a10"."""
-    parts = re.split(r"([0-9]{1,18})", label)
+    parts = re.split(r"([0-9]{1,18})", label.casefold())
     return [int(part) if at % 2 else part for at, part in enumerate(parts)], label
 
 

@@ -84,16 +84,16 @@ def _label_agents(stage: Stage, population: Any) -> None:
             f"the network has {len(population):,} nodes, but agents = {stage.agents:,}."
             " Leave out `agents`, and the network's size is used."
         )
-    if not population or isinstance(population, range):
+    labels = [] if isinstance(population, range) else [str(label) for label in population]
+    if "agents" not in stage.materials and all(label == str(at) for at, label in enumerate(labels)):
         return
-    labels, earlier = [str(label) for label in population], stage.labels("agent")
-    if earlier and earlier != labels:
-        new, old = next(pair for pair in zip(labels, earlier, strict=True) if pair[0] != pair[1])
+    # Apart from the network's own material, so that agents keep their labels in a fork.
+    kept = stage.material("agents", lambda _: labels)
+    for new, old in (pair for pair in zip(labels, kept, strict=False) if pair[0] != pair[1]):
         raise BadInput(
             f'the new network must have the same nodes as the old: it has "{new}" for "{old}".'
         )
-    if labels != [str(agent) for agent in range(stage.agents)]:
-        stage.label("agent", labels)
+    stage.label("agent", kept)
 
 
 def _checked(rows: Any, agents: int) -> np.ndarray:

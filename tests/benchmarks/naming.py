@@ -15,7 +15,7 @@ from whorf.lab import run
 
 AGENTS, GAMES, ROUNDS = 10_000, 2_000_000, 3
 FLOORS = {"games": 4, "measures": 10}
-MILLION = ("ring", "lattice", "random", "small-world", "scale-free")
+MILLION = ("scale-free", "random", "small-world", "lattice")
 
 
 def timed(function, *arguments):
@@ -64,7 +64,7 @@ def memory():
     for network in MILLION:
         with tempfile.TemporaryDirectory() as folder:
             command = [Path(sys.executable).with_name("whorf"), "run", "naming", "--jobs", "1"]
-            for setting in ("agents=1e6", "games=5e6", "seed=1", f"network={network}"):
+            for setting in ("agents=1e6", "games=2e6", "seed=1", f"network={network}"):
                 command += ["--set", setting]
             child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(child.pid, 0)

@@ -19,7 +19,7 @@ WEB.add_weighted_edges_from(
 )
 
 
-def play(game="naming", **settings):
+def play(game="naming", /, **settings):
     return run(game, **{"seed": 1, "jobs": 1, "progress": False, "agents": 7, **settings}).run()
 
 
@@ -41,7 +41,7 @@ def coherence(lexicons):
 
 
 def agreed(choices):
-    return all(len(each[0]) == 1 and all(one == each[0] for one in each) for each in choices)
+    return int(all(len(c[0]) == 1 and all(one == c[0] for one in c) for c in choices))
 
 
 DEFINITIONS = {
@@ -71,7 +71,7 @@ def test_each_measure_is_its_definition_for_everyone_and_for_a_group(rules):
         seen.add(row["agreement ."])
         for use, group in wanted:
             expected = DEFINITIONS[use]([lexicons[agent] for agent in MEMBERS[group]])
-            assert row[f"{use} {group}."] == pytest.approx(expected and float(expected)), use
+            assert row[f"{use} {group}."] == pytest.approx(expected), use
     assert seen == {0, 1}
 
 

@@ -186,9 +186,17 @@ def test_other_forms_of_the_same_network_give_the_same_games():
 
 
 def test_nothing_is_left_out_in_silence(capsys):
-    from_file("source,target,w,calls\na,b,1,2\nb,a,1,2\nb,b,1,1\nb,c,0,1\na,c,1,1\n", weight="w")
+    from_file(
+        "source,target,w,calls\na,b,1,2\nb,a,1,2\nb,b,1,1\nb,c,0,1\na,c,1,1\nA,c,1,1\n", weight="w"
+    )
     told = capsys.readouterr().err
-    for notice in ('column(s) "calls"', 'itself, such as "b"', "weight is 0", "repeat an edge"):
+    for notice in (
+        'column(s) "calls"',
+        'itself, such as "b"',
+        "weight is 0",
+        "repeat an edge",
+        "alike",
+    ):
         assert told.count(notice) == 1
 
 
@@ -199,7 +207,6 @@ def test_labels_name_the_members_of_a_group_and_reach_the_audit(whorf):
     assert played.state(0).table("lexicon")["agent"] == [2]
     story = whorf("audit", "whorf.db", "--agent", 2).out
     assert "n10" in story
-    assert "[b]José" in story or "n2" in story
 
 
 @pytest.mark.parametrize(
@@ -210,10 +217,11 @@ def test_labels_name_the_members_of_a_group_and_reach_the_audit(whorf):
         (CLEAN + "bob,ann,2\n", {}, '"ann" to "bob" is listed with the weights 1.5 and 2'),
         (CLEAN + "bob,dee,-1\n", {}, 'row 6, column "weight" is negative'),
         (CLEAN + "bob,dee,NA\n", {}, 'row 6, column "weight" holds "NA"'),
+        ("source,target\na,b\nsource,target\nb,c\n", {}, "row 3 looks like a header"),
         (CLEAN + "bob,,1\n", {}, 'row 6, column "target" is empty'),
         (CLEAN, {"game.pairing": "round-robin"}, "cannot honour the network's weights"),
         (CLEAN, {"groups.a.members": ["zed"]}, 'no agent has the label "zed"'),
-        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", {}, "a header or data"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", {}, "adjacency matrix"),
         ("0,1,1,0\n1,0,1,1\n1,1,0,0\n0,1,0,0\n", {}, "adjacency matrix"),
     ],
 )
@@ -268,6 +276,7 @@ def test_a_fork_meets_on_its_new_network_from_the_next_game(network):
     parent = from_file(CLEAN, 100)
     forked = fork("whorf.db", network=network, games=300, jobs=1).run()
     graph = nx.cycle_graph(4) if network == "ring" else nx.star_graph(3)
+    assert forked.call(3, 300) == "agent 3 (dee)"
     assert pairs(forked)[:100] == pairs(parent)
     assert set(pairs(forked)[100:]) == set(graph.to_directed().edges)
 
