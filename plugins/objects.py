@@ -38,7 +38,7 @@ class ObjectTable:
 
     @property
     def is_loaded(self) -> bool:
-        """False again once a fork names another file or other columns."""
+        """False again in a copy that names another file or other columns."""
         return self.values is not None and self.frame is None and self.read_as == self._request()
 
     def loaded(self) -> Self:
@@ -67,7 +67,7 @@ class ObjectTable:
                 return source
         if self.values is None:
             raise BadInput('needs a table of objects, such as path = "objects.csv".')
-        if self.values.shape[1:] == (len(self.names),):  # a fork of a run on a data frame
+        if self.values.shape[1:] == (len(self.names),):  # other columns of a frame that is gone
             return dict(zip(self.names, self.values.T, strict=True))
         return self.values
 

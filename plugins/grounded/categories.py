@@ -52,12 +52,12 @@ METHODS = "look", "matches", "grow", "adapt", "removable", "discard", "differenc
 
 def add_category(game: Struct, agent: int, category: int, cause: int) -> None:
     put(game.ontology, agent, category, 0, 1.0, cause)
-    mark_used(game, agent, category)
+    mark_used(game, agent, category, cause)
 
 
-def mark_used(game: Struct, agent: int, category: int) -> None:
+def mark_used(game: Struct, agent: int, category: int, cause: int) -> None:
     if game.learns[agent]:
-        put(game.last_used, agent, category, 0, age_of(game, agent), game.cause.use)
+        put(game.last_used, agent, category, 0, age_of(game, agent), cause)
 
 
 def remove_category(game: Struct, agent: int, category: int, cause: int) -> None:
@@ -74,7 +74,7 @@ def merge_categories(game: Struct, agent: int, kept: int, gone: int) -> None:
     cause, ontology = game.cause.merge, game.ontology
     strength = get(ontology, agent, kept, 0, 0.0) + get(ontology, agent, gone, 0, 0.0)
     put(ontology, agent, kept, 0, strength, cause)
-    mark_used(game, agent, kept)
+    mark_used(game, agent, kept, cause)
     for index in range(len(entries_for(game.lexicon, agent, gone))):
         entry = entries_for(game.lexicon, agent, gone)[index]  # afresh: `put` moves entries
         word, strength = entry.subkey, entry.value

@@ -66,7 +66,7 @@ def talk(game: Struct, speaker: int, hearer: int, meant: int) -> int:
             learn(game, hearer, category, word, True)
         return game.outcome.no_referent if known else game.outcome.unknown_word
 
-    mark_used(game, hearer, understood)
+    mark_used(game, hearer, understood, game.cause.use)
     pointed = singled_out(game, hearer, understood)
     game.row.pointed = game.scene.rows[pointed] + 1
     success = pointed == game.scene.topic
@@ -92,7 +92,7 @@ def conceptualize(game: Struct, agent: int) -> int:
         running += game.average_rate * (int(chosen != NOTHING) - running)
         put(game.discrimination, agent, 0, 0, running, game.cause.observe)
         if chosen != NOTHING:
-            mark_used(game, agent, chosen)
+            mark_used(game, agent, chosen, game.cause.use)
         elif running < game.grow_below:
             game.grow(game.categoriser, game, agent, topic)
     return chosen
@@ -241,9 +241,8 @@ def _categoriser(stage: Stage, space: Space) -> dict[str, Any]:
     name = type(part).__name__
     if methods["grow"] is Categoriser.grow:
         raise BadInput(f"the categoriser {name} needs a method `grow`.")
-    now = f"{name} on {', '.join(space.channels)}"
-    if (first := stage.material("perception", lambda _: now)) != now:
-        raise BadInput(f"these agents' categories are {first}, and cannot become {now}.")
+    if (first := stage.material("perception", lambda _: name)) != name:  # in a fork
+        raise BadInput(f"these agents have {first}, which cannot become {name}. Start a new run.")
     own = part.build(stage, space) if hasattr(part, "build") else {}
     return methods | {"categoriser": stage.bind(part, **own)}
 

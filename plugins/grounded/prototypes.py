@@ -90,17 +90,25 @@ class Prototypes(Categoriser):
 
 def _nearest(self: Struct, game: Struct, agent: int, point: np.ndarray, but: int) -> int:
     """The agent's nearest prototype, `but` for one. On a tie, the oldest."""
-    held, weights = entries(game.tables[self.table], agent), game.world.weights
-    channels, least, nearest = len(weights), math.inf, NOTHING
+    held, channels = entries(game.tables[self.table], agent), game.world.channels
     if len(held) != channels * len(entries(game.ontology, agent)):
         raise RunFailed("every category in the starting state needs a prototype on every channel.")
-    for first in range(0, len(held), channels):
-        total = 0.0
+    if channels == 3:  # told that there are three, as in CIELAB, the compiler unrolls the loops
+        return _search(game, held, point, but, 3)
+    return _search(game, held, point, but, channels)
+
+
+def _search(game: Struct, held: np.ndarray, point: np.ndarray, but: int, channels: int) -> int:
+    least, nearest = math.inf, NOTHING
+    for index in range(len(held) // channels):
+        first, total = index * channels, 0.0
         for channel in range(channels):
-            gap = (held[first + channel].value - point[channel]) * weights[channel]
+            gap = (held[first + channel].value - point[channel]) * game.world.weights[channel]
             total += gap * gap
-        if total < least and held[first].key != but:
-            least, nearest = total, held[first].key
+        category = held[first].key
+        closer = (total < least) & (category != but)
+        least = total if closer else least
+        nearest = category if closer else nearest
     return nearest
 
 

@@ -101,9 +101,13 @@ def scaled(game: Struct, thing: int, channel: int) -> float:
 
 def distance(game: Struct, one: np.ndarray, other: np.ndarray) -> float:
     """Between two points, each with a value on every channel."""
-    weights, total = game.world.weights, 0.0
-    for channel in range(len(weights)):
-        gap = (one[channel] - other[channel]) * weights[channel]
+    return _distance(game, one, other, game.world.channels)
+
+
+def _distance(game: Struct, one: np.ndarray, other: np.ndarray, channels: int) -> float:
+    total = 0.0
+    for channel in range(channels):
+        gap = (one[channel] - other[channel]) * game.world.weights[channel]
         total += gap * gap
     return math.sqrt(total)
 
@@ -112,8 +116,10 @@ def draw_scene(game: Struct) -> None:
     """Fill `game.scene`: its `size`, its `objects`, and which of them is the `topic`."""
     scene, sizes = game.scene, game.max_objects - game.min_objects + 1
     scene.size = game.min_objects + below(game.encounters, sizes)
+    channels = game.world.channels
     for _ in range(MAX_DRAWS):
-        if _draw_objects(game):
+        # Told that there are three channels, as in CIELAB, the compiler unrolls the loops.
+        if _draw_objects(game, 3) if channels == 3 else _draw_objects(game, channels):
             scene.topic = below(game.encounters, scene.size)
             return
     raise RunFailed(
@@ -122,18 +128,18 @@ def draw_scene(game: Struct) -> None:
     )
 
 
-def _draw_objects(game: Struct) -> bool:
+def _draw_objects(game: Struct, channels: int) -> bool:
     """False as soon as two are too close: all are then drawn again."""
     scene, values = game.scene, game.world.values
     objects = scene.objects
     for thing in range(scene.size):
         row = _another_row(game, thing) if len(values) else thing
         scene.rows[thing] = row
-        for channel in range(game.world.channels):
+        for channel in range(channels):
             value = values[row, channel] if len(values) else uniform(game.encounters)
             objects[thing, channel] = value
         for earlier in range(thing if scene.min_distance else 0):
-            if distance(game, objects[thing], objects[earlier]) < scene.min_distance:
+            if _distance(game, objects[thing], objects[earlier], channels) < scene.min_distance:
                 return False
     return True
 

@@ -43,8 +43,8 @@ class Trees(Categoriser):
 
     def build(self, stage: Stage, space: Space) -> dict[str, Any]:
         # A fork may lower the limit, and its agents still have the deeper nodes.
-        stage.material(f"depth {self.max_depth}", lambda _: True)
-        depth = max(d for d in range(MAX_DEPTH + 1) if f"depth {d}" in stage.materials)
+        named = len(stage.labels("category") or ()) // len(space.channels)
+        depth = max(self.max_depth, named.bit_length() - 1)
         if (nodes := len(space.channels) * (2 ** (depth + 1) - 2)) > MAX_NODES:
             raise BadInput(
                 f"these trees could have {nodes:,} nodes, and the limit is {MAX_NODES:,}."
