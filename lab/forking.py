@@ -1,6 +1,7 @@
 """`fork`: new runs that share a parent's history up to a step, and then go their own way."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -28,8 +29,8 @@ from .retelling import check_retelling
 from .sizing import check_room
 from .values import coerce
 
-_FIXED = ("game.use", "agents", "world")
-_SHAPING = ("game.objects",)
+_FIXED = re.compile(r"game\.(use|objects)$|agents$|world\.")
+_STARTING = re.compile(r"(groups\.[^.]+\.)?start\.")
 
 
 @attrs.frozen(eq=False)
@@ -117,28 +118,23 @@ class _Planner:
     ) -> Branch:
         last = Spans(parent).last
         forked_at = step = last if asked is None else asked
-        if last < 0 or not 0 <= step <= last:
-            held = f"its steps are 0 to {last}" if last >= 0 else "it has not begun"
-            raise BadInput(
-                f"run {parent.number} has no step {max(step, 0) if last < 0 else step}: {held}."
-            )
+        if last < 0:
+            raise BadInput(f"run {parent.number} has not begun, so it cannot be forked.")
+        if not 0 <= step <= last:
+            raise BadInput(f"run {parent.number} has no step {step}: its steps are 0 to {last}.")
         given = {key for layer in layers for key in flatten(layer)}
         base = parent.leg_at(step + 1)
         variant, setup, recipe = self._prepare(parent, base, condition, layers)
         repeats = variant.plain.repeats if "repeats" in given else 1
         before = parent.store.setup(base.setup)[0]
         fresh = repeats > 1 or variant.plain.seed != before.settings["seed"]
-        same = not fresh and _plays_alike(before, recipe)
+        same = not fresh and _rules(base, before) == _rules(base, recipe)
         turns = [first for first, _ in course(parent, min(last, setup.games), _rules)]
         if same and not any(map(decides, given)) and turns[-1] > step + 1:
             step, base = turns[-1] - 1, parent.leg_at(turns[-1])  # it follows the parent's turns
             variant, setup, recipe = self._prepare(parent, base, condition, layers)
         first = step + 1
-        restarts = [
-            key
-            for key in changed(before.settings, recipe.settings)
-            if "start" in key.split(".")[:-1]
-        ]
+        restarts = list(filter(_STARTING.match, changed(before.settings, recipe.settings)))
         if step == 0 and (restarts or not fresh):
             first = 0
         elif restarts:
@@ -172,12 +168,8 @@ class _Planner:
                 parent, condition or logged.condition, settings, *layers
             )
             for name in changed(logged.settings, variant.settings):
-                fixed = name in (*_FIXED, *_SHAPING) or name.partition(".")[0] in _FIXED
-                if fixed and name in logged.settings:
-                    raise BadInput(
-                        f"a fork cannot change {name.removesuffix('.use')}: it keeps its parent's"
-                        " game, agents and world. Use `whorf run` for that."
-                    )
+                if _FIXED.match(name) and name in logged.settings:
+                    raise _is_fixed(name.removesuffix(".use"))
             materials = self.restorer.inherited(parent, base, variant.settings)
             start = Checkpoint(materials=materials)
             self._prepared[key] = variant, *self.restorer.prepare(variant, logged, start)
@@ -193,12 +185,11 @@ class _Planner:
             for leg, _ in played_legs(source, step):
                 self.restorer.setup(source, leg)
         old = given_words(source)
-        start = Checkpoint(
-            materials=self.restorer.inherited(parent, base, recipe.settings), words=old
+        materials = self.restorer.inherited(parent, base, recipe.settings)
+        live = self.restorer.preparer.begin(
+            setup, base.seed, Checkpoint(materials=materials, words=old)
         )
-        for name in (
-            self.restorer.preparer.begin(setup, base.seed, start).checkpoint().words.keys() - old
-        ):
+        for name in live.checkpoint().words.keys() - old:
             sql = "SELECT 1 FROM words WHERE run = ? AND name = ?"
             if source.store.query(sql, source.number, name):
                 raise BadInput(f'the agents of run {source.number} have coined a word "{name}".')
@@ -209,13 +200,16 @@ class _Planner:
 
 
 def _rules(leg: Leg, recipe: Recipe) -> object:
+    """All that decides a leg's games."""
     texts = {key: source.text for key, source in recipe.parts.items() if decides(key)}
     return leg.seed, rules_of(recipe), texts
 
 
-def _plays_alike(before: Recipe, after: Recipe) -> bool:
-    leg = Leg(0, 0, 0, 0, 0, 0, 0)
-    return _rules(leg, before) == _rules(leg, after)
+def _is_fixed(setting: str) -> BadInput:
+    return BadInput(
+        f"a fork cannot change {setting}: it keeps its parent's game, agents and world."
+        " Use `whorf run` for that."
+    )
 
 
 def _parts_in(value: Any) -> Iterator[Any]:
@@ -234,6 +228,8 @@ def _surviving(logged: Recipe, layers: Sequence[Layer]) -> Layer:
     for key, source in logged.parts.items():
         own = [name for name in settings if name.rpartition(".")[0] == key]
         use = given.get(f"{key}.use", given.get(key, source.use))
+        if key == "game" and isinstance(use, str) and use != source.use:
+            raise _is_fixed("game")
         if key != "game" and getattr(use, "__name__", use) != source.use:
             gone = own  # so that a part which is replaced need not be loaded
         elif any(name in given for name in own) and any(is_path(n) and settings[n] for n in own):
