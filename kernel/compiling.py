@@ -50,7 +50,7 @@ def _enter(address: int) -> None:
 
 def _answer(settings: int, subject: int) -> float:
     try:
-        return float(_body(_first(settings), _second(subject)))
+        return 1.0 * _body(_first(settings), _second(subject))  # raises if that is None
     except Exception:  # it could not cross a function pointer
         return math.inf
 

@@ -202,8 +202,7 @@ def declare_rows(db: "Database", game: str, story: Story, others: Mapping[str, S
         f" FROM {quote(name)}"
         for name, columns in shapes.items()
     )
-    db.execute(f"DROP VIEW IF EXISTS {quote(games_view(game))}")
-    db.execute(f"CREATE VIEW {quote(games_view(game))} AS {' UNION ALL '.join(selects)}")
+    db.create_view(games_view(game), " UNION ALL ".join(selects), replace=True)
 
 
 def connect(path: Path, mode: str, timeout: float) -> "Database":

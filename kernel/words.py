@@ -15,8 +15,9 @@ STEP_BITS = 34
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 _SCATTER = 2654435761  # prime, so multiplying by it permutes the names of each length
-# pandas reads the first as missing, and nobody wants the others in a figure.
-_TAKEN = {"none", "dago", "dike", "kike", "nazi", "niga", "paki", "pedo", "puta", "puto", "rape"}
+# pandas reads the first as missing, and nobody wants the others in a figure. No syllable has an h.
+_UNFIT = "none", "dago", "dike", "kike", "nazi", "niga", "paki", "pedo", "puta", "puto", "rape"
+_MENDED = {name: f"{name[:2]}h{name[3]}" for name in _UNFIT}
 
 
 def new_word(game: Struct) -> int:
@@ -50,7 +51,8 @@ def name_of(word: int, given: Container[str]) -> str:
     for _ in range(length):
         number, syllable = divmod(number, len(_SYLLABLES))
         name = _SYLLABLES[syllable] + name
-    while name in _TAKEN or name in given:
+    name = _MENDED.get(name, name)
+    while name in given:
         name += "x"
     return name
 
@@ -60,6 +62,7 @@ def word_called(name: str, given: Mapping[str, int]) -> int:
     if name in given:
         return given[name]
     stem, base, number = name.rstrip("x"), len(_SYLLABLES), 0
+    stem = next((unfit for unfit, mended in _MENDED.items() if mended == stem), stem)
     syllables = [stem[at : at + 2] for at in range(0, len(stem) - 1, 2)]
     if not set(syllables) <= set(_SYLLABLES):
         return NO_WORD

@@ -63,8 +63,7 @@ class Writer:
             self._patiently(lambda: self.db.execute("BEGIN IMMEDIATE"))
             try:
                 if schema.is_blank(self.db, self.path):
-                    for statement in schema.SCHEMA.split(";")[:-1]:
-                        self.db.execute(statement)
+                    self.db.executescript(schema.SCHEMA)
                 yield
                 self._patiently(self.db.conn.commit)
             finally:
@@ -74,15 +73,14 @@ class Writer:
         versions = {name: importlib.metadata.version(name) for name in ("whorf", "numpy", "numba")}
         versions |= {"python": platform.python_version(), "machine": platform.machine()}
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        return self._insert(
-            "experiments", [(None, command, to_json(swept), now, to_json(versions))]
-        )
+        row = {"command": command, "swept": list(swept), "started": now, "versions": versions}
+        return self.db.table("experiments").insert(row).last_rowid or 0
 
     def add_setup(self, recipe: Recipe) -> tuple[int, str]:
         """Its number, and its seal."""
         story, table = _story_material(recipe.story), schema.row_table(recipe.game, recipe.story)
         self.store([story, *recipe.materials])
-        if not self.db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+        if table not in self.db.table_names():
             others = self.db.execute(
                 "SELECT row_table, data FROM setups JOIN materials ON digest = story"
                 " WHERE game = ? GROUP BY row_table ORDER BY min(setup)",

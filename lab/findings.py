@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from ..replay import Frame
+from ..replay.frames import guarded
 from .claims import Claim
 from .study import Figure, Study
 
@@ -86,7 +87,6 @@ def write_csv(path: Path, frame: Frame) -> None:
 
 
 def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula."""
     if isinstance(value, str):
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value
+        return guarded(value)
     return None if value != value else value

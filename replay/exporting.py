@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy as np
 from ..kernel.errors import BadInput, DamagedLog, WhorfError, notice, suggest
 from .cells import Cells, Coded
 from .frames import counted
+from .frames import guarded
 from .log import Log, column_name, open_log
 from .run import LoggedRun
 from .tidy import HEAD, SHEETS, Batch, Steps, Types
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 _ROWS_IN_A_GROUP = 2**17
 _BATCHES_IN_A_GROUP = 1024
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
 
 @attrs.frozen
@@ -218,7 +217,7 @@ class _Output:
     def _text(self, value: Any) -> str | None:
         if not isinstance(value, str):
             return None if value is None else json.dumps(value)
-        return f"'{value}" if self.as_csv and _FORMULA.match(value) else value
+        return guarded(value) if self.as_csv else value
 
 
 def _arrow_type(types: set[type]) -> "pa.DataType":

@@ -1,6 +1,7 @@
 """Results as named columns, which pandas and Polars take as they are."""
 
 import html
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -78,3 +79,8 @@ def titled(frames: Mapping[str, Frame], as_html: bool) -> str:
         )
         return "".join(parts)
     return "\n\n".join(f"{name}\n{frame!r}" for name, frame in frames.items())
+
+
+def guarded(text: str) -> str:
+    """For CSV: a spreadsheet would run text that begins like a formula."""
+    return f"'{text}" if re.match(r"[\t\r]|\s*[=+\-@]", text) else text

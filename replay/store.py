@@ -57,7 +57,7 @@ class Store:
         """All the rows at once, so that no lock outlives the call to hold up a writer."""
         try:
             with self._lock:
-                return self.db.conn.execute(sql, parameters).fetchall()
+                return self.db.execute(sql, parameters).fetchall()
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise BadInput(f"another program has kept {self.path} locked.") from error

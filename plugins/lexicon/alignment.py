@@ -42,7 +42,7 @@ def update(game: Struct, agent: int, meaning: int, word: int, reinforce: bool, s
 def inhibit_rivals(game: Struct, agent: int, meaning: int, word: int, spoke: bool) -> None:
     """Lateral inhibition: of other words for this meaning, and other meanings for this word."""
     use, rival = game.update.record, game.inhibit.record
-    lexicon = entries(game.lexicon, agent)
+    lexicon, winner = entries(game.lexicon, agent), 0.0
     # Backwards, so that forgetting an entry moves none that is still to come.
     for index in range(len(lexicon) - 1 if game.learns[agent] else -1, -1, -1):
         key, subkey, strength = lexicon[index].key, lexicon[index].subkey, lexicon[index].value
@@ -50,7 +50,7 @@ def inhibit_rivals(game: Struct, agent: int, meaning: int, word: int, spoke: boo
             use.strength, use.reinforce, use.is_speaker, use.is_rival = strength, False, spoke, True
             rival.weakened = consult(game, game.update, agent, key, subkey)
             rival.strength, rival.is_synonym, rival.is_speaker = strength, key == meaning, spoke
-            rival.winner = get(game.lexicon, agent, meaning, word, 0.0)
+            rival.winner = winner = winner or get(game.lexicon, agent, meaning, word, 0.0)
             strength = consult(game, game.inhibit, agent, key, subkey)
             if strength == rival.weakened:  # the update rule's answer stands, and so do its notes
                 for note in range(len(game.note_tables)):

@@ -2,7 +2,7 @@
 
 import math
 
-from ...kernel import NO_WORD, Struct, ask, below, entries, entries_for, new_word, uniform
+from ...kernel import Struct, ask, below, entries, entries_for, new_word, uniform
 from .alignment import age_of, learn
 
 NOTHING = -1
@@ -37,14 +37,20 @@ def score(game: Struct, agent: int, category: int, ontological: float, ahead: in
 
 def produce(game: Struct, speaker: int, meaning: int) -> int:
     """The strongest word for the meaning. A speaker with none invents one."""
-    best = -math.inf, 0, NO_WORD
-    for entry in entries_for(game.lexicon, speaker, meaning):
-        best = prefer(game, best, entry.value, entry.subkey)
-    word = best[2]
-    if word == NO_WORD:
+    words, top, ties = entries_for(game.lexicon, speaker, meaning), -math.inf, 0
+    for entry in words:
+        if entry.value > top:
+            top, ties = entry.value, 0
+        ties += entry.value == top
+    if not ties:
         word = new_word(game)
         learn(game, speaker, meaning, word, False)
-    return word
+        return word
+    chosen = below(game.choices, ties) if ties > 1 else 0  # one draw, though hundreds may tie
+    if ties < len(words):
+        for at in range(len(words)):
+            chosen += at <= chosen and words[at].value < top
+    return words[chosen].subkey
 
 
 def is_heard(game: Struct) -> bool:
