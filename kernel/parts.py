@@ -22,6 +22,9 @@ hookimpl = pluggy.HookimplMarker("whorf")
 PER_GROUP = {"per_group": True}
 """Metadata for a game's setting that groups may differ in. The game reads `game.name[agent]`."""
 
+FIXED = {"fixed": True}
+"""Metadata for a game's setting that shapes its state, so that a fork may not change it."""
+
 
 @attrs.frozen
 class Question:

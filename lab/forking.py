@@ -17,6 +17,7 @@ from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
 from ..replay.checking import course, is_path, played_legs
 from ..replay.spans import Spans
+from .choosing import fields_of
 from .continuing import carry_on, concluded, decides, rules_of, source_of
 from .experiment import Experiment, Layer, flatten, gather
 from .picking import LogLike, Runs, pick
@@ -29,7 +30,7 @@ from .retelling import check_retelling
 from .sizing import check_room
 from .values import coerce
 
-_FIXED = re.compile(r"game\.(use|objects)$|agents$|world\.")
+_FIXED = re.compile(r"game\.use$|agents$|world\.")
 _STARTING = re.compile(r"(groups\.[^.]+\.)?start\.")
 
 
@@ -167,8 +168,10 @@ class _Planner:
             variant = self.restorer.resolve(
                 parent, condition or logged.condition, settings, *layers
             )
+            fields = fields_of(type(variant.setup.game)).items()
+            shaping = {f"game.{name}" for name, field in fields if field.metadata.get("fixed")}
             for name in changed(logged.settings, variant.settings):
-                if _FIXED.match(name) and name in logged.settings:
+                if (_FIXED.match(name) or name in shaping) and name in logged.settings:
                     raise _is_fixed(name.removesuffix(".use"))
             materials = self.restorer.inherited(parent, base, variant.settings)
             start = Checkpoint(materials=materials)

@@ -24,12 +24,12 @@ from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
 from ..replay.checking import played_legs
 from ..replay.spans import Fold, Spans, within
-from .choosing import Choice, as_table, fields_of
+from .choosing import Choice, as_table
 from .picking import LogLike, Runs, pick
 from .rerunning import given_words, history
+from .resolving import measure_name
 from .restoring import Restorer, code_of, listed
 from .retelling import retold_state
-from .values import coerce
 
 
 def measure(
@@ -58,9 +58,7 @@ def measure(
         except BadInput as error:
             unsuited.append((each.number, error))
         else:
-            jobs.append(
-                _Job(each, restorer, choice, coerce(name or _name(choice, table), str, "name"))
-            )
+            jobs.append(_Job(each, restorer, choice, measure_name(choice, table, name)))
     if unsuited and (run is not None or not jobs):
         raise unsuited[0][1]
     if unsuited:
@@ -88,14 +86,6 @@ def _game(run: LoggedRun, restorer: Restorer) -> type | None:
     """None if it is not loaded, which need not stop a measure that reads only the state."""
     offers = restorer.chooser.registry.offers(GAME)
     return next((each.part for each in offers if each.name == run.settings["game.use"]), None)
-
-
-def _name(choice: Choice, table: dict[str, Any]) -> str:
-    """The name that it would have in an experiment."""
-    fields = fields_of(choice.offer.part)
-    given = {key: choice.settings[key] for key in fields if key in table}
-    stated = ", ".join(f"{k}={v}" for k, v in given.items() if v != fields[k].default)
-    return choice.offer.name + f"({stated})" * bool(stated)
 
 
 class _Job:

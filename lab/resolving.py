@@ -229,6 +229,14 @@ def _parse_until(text: str) -> Until:
     return Until(found[1], low, high)
 
 
+def measure_name(choice: Choice, table: Mapping[str, Any], name: Any) -> str:
+    """Unless it is given a name, a measure goes by its part's, with the settings that differ."""
+    fields = fields_of(choice.offer.part)
+    given = {key: choice.settings[key] for key in fields if key in table}
+    stated = ", ".join(f"{k}={v}" for k, v in given.items() if v != fields[k].default)
+    return coerce(name or choice.offer.name + f"({stated})" * bool(stated), str, "a measure's name")
+
+
 def _measures(
     chooser: Chooser, listed: Any, until: Until | None, game: Game
 ) -> tuple[dict[str, Choice], list[Any]]:
@@ -241,14 +249,11 @@ def _measures(
         table = as_table(entry, "measures")
         name = table.pop("name", None)
         choice = chooser.choose(MEASURE, "measures", [table], type(game))
-        fields = fields_of(choice.offer.part)
-        own = {key: choice.settings[key] for key in fields if key in table}
-        stated = ", ".join(f"{k}={v}" for k, v in own.items() if v != fields[k].default)
-        name = coerce(name or choice.offer.name + f"({stated})" * bool(stated), str, "a name")
+        name = measure_name(choice, table, name)
         if name in chosen:
             raise BadInput(f'two measures are called "{name}". Give one a `name` of its own.')
         chosen[name] = choice
-        plain = name == choice.offer.name and not fields
+        plain = name == choice.offer.name and not fields_of(choice.offer.part)
         setting.append(name if plain else {"name": name} | choice.settings)
 
     for entry in listed if isinstance(listed, list | tuple) else [listed]:

@@ -15,9 +15,7 @@ from ..kernel.schema import Leg
 from ..kernel.writer import Writer
 from ..replay import Log, open_log
 from .experiment import HEADLINE, Experiment, gather
-from .planning import MAX_RUNS as MAX_RUNS
 from .planning import Plan, Planned
-from .planning import swept_keys as swept_keys
 from .playing import RunsFailed, Task, Workers, play
 from .progress import Progress
 from .sizing import check_room

@@ -21,7 +21,7 @@ class ObjectTable:
 
     path: Path | None = None
     """A CSV, TSV or Parquet file."""
-    frame: Any = attrs.field(default=None, repr=False)
+    data: Any = attrs.field(default=None, repr=False)
     """In place of a file: a data frame, a dict of columns or a 2-D array."""
     columns: tuple[str | int, ...] | None = None
     """The columns to use, by heading or by place from 1. Left out, all that hold numbers."""
@@ -39,7 +39,7 @@ class ObjectTable:
     @property
     def is_loaded(self) -> bool:
         """False again in a copy that names another file or other columns."""
-        return self.values is not None and self.frame is None and self.read_as == self._request()
+        return self.values is not None and self.data is None and self.read_as == self._request()
 
     def loaded(self) -> Self:
         if self.is_loaded:
@@ -56,13 +56,13 @@ class ObjectTable:
             raise BadInput("columns must name one or more columns, each of them once.")
         values = table.numbers(names)
         return attrs.evolve(
-            self, frame=None, values=values, names=tuple(names), read_as=self._request()
+            self, data=None, values=values, names=tuple(names), read_as=self._request()
         )
 
     def _source(self) -> Any:
-        if self.path is not None and self.frame is not None:
-            raise BadInput("takes its objects from `path` or from `frame`. Give only one.")
-        for source in (self.path, self.frame):
+        if self.path is not None and self.data is not None:
+            raise BadInput("takes its objects from `path` or from `data`. Give only one.")
+        for source in (self.path, self.data):
             if source is not None:
                 return source
         if self.values is None:

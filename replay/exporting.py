@@ -13,8 +13,7 @@ import numpy as np
 
 from ..kernel.errors import BadInput, DamagedLog, WhorfError, notice, suggest
 from .cells import Cells, Coded
-from .frames import counted
-from .frames import guarded
+from .frames import counted, guarded
 from .log import Log, column_name, open_log
 from .run import LoggedRun
 from .tidy import HEAD, SHEETS, Batch, Steps, Types

@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 
 from ...kernel import (
+    FIXED,
     NO_WORD,
     BadInput,
     Cause,
@@ -142,7 +143,9 @@ _EVIDENCE = (
 class Coining(Weights):
     """Notice an emergent attribute, coin a concept and a word, and spread them. Our extension."""
 
-    memory_size: int = attrs.field(default=200, validator=between(FEWEST_TO_FIT, 100_000))
+    memory_size: int = attrs.field(
+        default=200, validator=between(FEWEST_TO_FIT, 100_000), metadata=FIXED
+    )
     """How many of the latest elements a listener remembers."""
     check_every: int = attrs.field(default=5, validator=between(1, 10_000))
     """Timesteps between each agent's checks. A timestep has a game for each ordered pair."""

@@ -145,8 +145,8 @@ def test_every_form_of_a_table_gives_the_same_run(game):
         Path(name).write_bytes(text.encode())
     pl.DataFrame(FRUIT).write_parquet("fruit.parquet")
     worlds = [{"path": name} for name in [*FORMS, "fruit.parquet"]]
-    worlds += [{"frame": pl.DataFrame(FRUIT)}, {"frame": np.array(ROWS)}]
-    worlds += [{"frame": {"id": range(8), **FRUIT}, "columns": list(FRUIT)}]
+    worlds += [{"data": pl.DataFrame(FRUIT)}, {"data": np.array(ROWS)}]
+    worlds += [{"data": {"id": range(8), **FRUIT}, "columns": list(FRUIT)}]
     conditions = {n: {"world": {"use": "table", **world}} for n, world in enumerate(worlds)}
     log = play(game, games=300, conditions=conditions)
     first, *others = (history(log.run(number)) for number in log.numbers)
@@ -157,7 +157,7 @@ def test_every_form_of_a_table_gives_the_same_run(game):
 @pytest.mark.parametrize("game", GAMES)
 def test_a_columns_unit_makes_no_difference(game):
     frames = FRUIT, FRUIT | {"weight": [1024 * weight for weight in FRUIT["weight"]]}
-    grams, other = (play(game, world={"use": "table", "frame": f}).run() for f in frames)
+    grams, other = (play(game, world={"use": "table", "data": f}).run() for f in frames)
     assert history(grams)[0] == history(other)[0]
 
 

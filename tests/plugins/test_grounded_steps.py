@@ -292,7 +292,7 @@ def test_a_leaf_goes_before_its_parent_whatever_their_order_and_both_agents_prun
 
 def test_a_tables_columns_are_scaled_and_named_in_their_own_units(monkeypatch):
     frame = {"weight": [100, 149, 150, 200], "same": [3, 3, 3, 3]}
-    bench = Bench(TalkingHeads, monkeypatch, {"world": {"use": "table", "frame": frame}})
+    bench = Bench(TalkingHeads, monkeypatch, {"world": {"use": "table", "data": frame}})
     bench.give(0, "weight, 150 to 200")
     bench.give(0, "same, 3 to 3.5")
     bench.play((150, 3), (149, 3))
@@ -410,7 +410,7 @@ def test_a_fresh_scene_has_two_to_four_uniform_objects_and_any_topic(trees):
 
 def test_all_objects_are_drawn_again_so_every_allowed_scene_is_as_likely(monkeypatch):
     values = [0, 1, 1, 2, 5]
-    world = {"use": "table", "frame": {"x": values}, "scale": False}
+    world = {"use": "table", "data": {"x": values}, "scale": False}
     settings = {"world": world, "game.max_objects": 2, "game.min_distance": 2}
     bench = Bench(TalkingHeads, monkeypatch, settings)
     found = Counter(tuple(scene.rows) for scene in drawn(bench, 1000))

@@ -35,9 +35,9 @@ def test_columns_are_chosen_by_heading_or_place(columns):
     [pl.read_csv(FRUIT.encode()), np.array(VALUES), dict(enumerate(zip(*VALUES, strict=True)))],
 )
 def test_a_frame_is_kept_as_its_values_alone(frame):
-    table = ObjectTable(frame=frame).loaded()
+    table = ObjectTable(data=frame).loaded()
     assert table.values.tolist() == VALUES
-    assert table.frame is None
+    assert table.data is None
 
 
 def test_a_loaded_table_needs_no_file():
@@ -50,7 +50,7 @@ def test_another_file_or_other_columns_are_read_afresh():
     table = ObjectTable(path=saved()).loaded()
     other = attrs.evolve(table, path=saved("size\n1\n2\n", "other.csv")).loaded()
     assert (other.values.tolist(), other.names) == ([[1], [2]], ("size",))
-    for each in (table, ObjectTable(frame=pl.read_csv(FRUIT.encode())).loaded()):
+    for each in (table, ObjectTable(data=pl.read_csv(FRUIT.encode())).loaded()):
         assert attrs.evolve(each, columns=("sugar",)).loaded().values.tolist() == [
             [0.5],
             [0.25],
@@ -62,7 +62,7 @@ def test_another_file_or_other_columns_are_read_afresh():
     ("settings", "message"),
     [
         ({"path": None}, "needs a table"),
-        ({"frame": VALUES}, "only one"),
+        ({"data": VALUES}, "only one"),
         ({"columns": ()}, "one or more"),
         ({"columns": ("sugar", "Sugar")}, "once"),
         ({"columns": ("wieght",)}, 'Did you mean "weight"'),

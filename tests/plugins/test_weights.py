@@ -333,7 +333,7 @@ def test_a_saved_spreadsheet_and_a_frame_give_the_run_of_the_clean_file():
     Path("fruit.csv").write_text(FRUIT)
     saved = "\ufeff" + FRUIT.replace(",", ";").replace(".", ",").replace("\n", "\r\n")
     Path("saved.csv").write_bytes(saved.encode())
-    sources = {"path": "fruit.csv"}, {"path": "saved.csv"}, {"frame": polars.read_csv("fruit.csv")}
+    sources = {"path": "fruit.csv"}, {"path": "saved.csv"}, {"data": polars.read_csv("fruit.csv")}
     world = {"use": "table", "columns": ["ripe", "sweet"], "scale": True}
     clean, *others = (play(Plain, world=world | each, games=90).run() for each in sources)
     expected = [(0, 1), (0.25, 0), (1, 0.75)]
@@ -343,7 +343,7 @@ def test_a_saved_spreadsheet_and_a_frame_give_the_run_of_the_clean_file():
 
 def test_a_table_is_predicted_like_the_same_rows():
     rows = [[0.9, 0.4], [0.6, 0.1], [0.2, 0.45]]
-    world = {"use": "table", "frame": np.array(rows)}
+    world = {"use": "table", "data": np.array(rows)}
     assert predict(world=world).weights == predict_from(Rows(rows)).weights
 
 

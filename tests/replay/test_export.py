@@ -122,8 +122,8 @@ def test_an_export_that_runs_out_of_room_leaves_nothing(process, guessing, name)
     [
         (["games", "-o", "out.xlsx"], ".csv or .parquet"),
         (["games", "-o", "no/out.csv"], "no folder"),
-        (["games", "-o", "out.csv", "--run", "1-99999999999"], "has no run"),
-        (["games", "-o", "out.csv", "--run", "2-1"], "numbers and ranges"),
+        (["games", "-o", "out.csv", "--run", "1-999999"], "has no run"),
+        (["games", "-o", "out.csv", "--run", "2-1"], "not a run, or a range"),
         (["games", "-o", "out.csv", "--where", "run>2"], "no run matches"),
         (["state", "-o", "out.csv", "--step", 8], "ends at step 7"),
         (["state", "-o", "out.csv", "--from", 2], "needs `every`"),
