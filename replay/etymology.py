@@ -88,6 +88,9 @@ class WordStory:
             yield "No agent had stored it by then."
             return
         yield f"Origin: at step {origin.step:,}, {self._tell(origin)}."
+        if any(cause.name == origin.cause and cause.sentence for cause in run.story.causes):
+            then = run.audit(origin.agent, cause=origin.cause, first=origin.step, last=origin.step)
+            yield from (f"  It {e.text}." for e in then.events() if self.word in e.text)
         size = run.settings["agents"]
         yield f"Peak: {peak['holders']:,} of {size:,} agents knew it at step {peak['step']:,}."
         if death is None:
