@@ -32,9 +32,8 @@ for each in together.describe():
     played = together.run(each["run"])
     before, after = played.state(10_000).agent(0), played.state().agent(0)
     winner = "large" if after.lexicon == before.lexicon else "small"
-    winners[
-        each["settings"]["network.between"], winner if each["stopped_by"] == "until" else "neither"
-    ] += 1
+    settled = each["stopped_by"] == "until"
+    winners[each["settings"]["network.between"], winner if settled else "neither"] += 1
 
 for (between, winner), runs in sorted(winners.items()):
     print(f"between = {between}: {winner} wins in {runs} runs")

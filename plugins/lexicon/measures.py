@@ -96,7 +96,7 @@ class LexicalCoherence(OfMembers):
 
     def compute(self: Any, game: Struct) -> float:
         offsets = entry_offsets(game)
-        signs, distinct = number_signs(game, offsets[game.agents])
+        signs, distinct = number_signs(game, int(offsets[game.agents]))
         chances = chances_of_saying(game, offsets)
         speakers, most = np.zeros(distinct), np.zeros(self.meanings)
         for agent in self.members:
@@ -106,7 +106,7 @@ class LexicalCoherence(OfMembers):
                 most[entry.key] = max(most[entry.key], speakers[signs[at]])
         total, named = 0.0, 0
         for count in most:
-            total, named = total + count, named + (count > 0)
+            total, named = total + count, named + int(count > 0)
         return as_chance(ratio(total, named * len(self.members)))
 
 

@@ -104,7 +104,7 @@ def _room_for(count: int) -> int:
     return size
 
 
-def _place(seen: np.ndarray, value: int) -> np.uint64:
+def _place(seen: np.ndarray, value: int | np.int64) -> np.uint64:
     """Where the value is, or belongs, in an open-addressed set whose empty slots hold 0."""
     mask = np.uint64(len(seen) - 1)
     slot = (np.int64(value).view(np.uint64) * _GOLDEN >> np.uint64(32)) & mask

@@ -70,7 +70,7 @@ class Success(OverPairs):
 
     def compute(self: Any, game: Struct) -> float:
         offsets = entry_offsets(game)
-        signs, distinct = number_signs(game, offsets[game.agents])
+        signs, distinct = number_signs(game, int(offsets[game.agents]))
         said, heard = chances_of_saying(game, offsets), np.ones(len(signs))
         chance = over_pairs(self, game, offsets, signs, said, heard, np.zeros((distinct, 2)))
         return as_chance(chance / game.objects) * (1 - game.noise)
