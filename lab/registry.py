@@ -21,6 +21,8 @@ from ..kernel.calls import failure
 from ..kernel.parts import GAME, MEASURE
 
 BUILT_IN = "built in"
+PICTURE = Kind("picture", "register_pictures", methods=("draw",))
+"""The explorer's. It is no part of an experiment, so it is not among the registry's `kinds`."""
 Plugin = str | os.PathLike[str] | ModuleType | type
 
 
@@ -75,7 +77,7 @@ class Registry:
                 notice(f'The installed plugin "{origin}" failed to load: {error!r}')
 
     def _warn_of_unknown_hooks(self) -> None:
-        known = {kind.hook for kind in self.kinds()}
+        known = {kind.hook for kind in (*self.kinds(), PICTURE)}
         for hook, caller in vars(self._manager.hook).items():
             for each in caller.get_hookimpls() if hook not in known else ():
                 origin = self._origins[id(each.plugin)]
