@@ -39,6 +39,15 @@ export async function ask(what, fields = {}) {
   throw new Error(isJson ? (await response.json()).error : `the server failed (${response.status}).`);
 }
 
+// During play, a button that was redrawn between the press and the release would lose its click.
+let released;
+addEventListener("pointerdown", ({ target, button }) => {
+  if (button || !target.closest("section :is(button, .choice)")) return;
+  released = new Promise((done) => {
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(done), { once: true });
+  });
+});
+
 /**
  * Keeps `node` showing the answer to the latest question. One is asked at a time, and those
  * that are overtaken meanwhile are dropped, so that a drag never builds up a queue.
@@ -58,6 +67,7 @@ export function follower(what, node, show, fail) {
       const current = () => wanted && wanted.fields.run === fields.run;
       try {
         const answer = await ask(what, fields);
+        await released;
         if (current()) await show(answer, fields);
       } catch (error) {
         if (current()) fail(error);

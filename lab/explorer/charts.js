@@ -12,7 +12,7 @@ export function timeScale(games, stretched) {
   return {
     place: (step) => warp(step) / end,
     step: (place) => Math.min(games, Math.max(0, Math.round(unwarp(place * end)))),
-    ticks: stretched ? ticksOfTen(games) : ticks(0, Math.max(games, 1), 3).filter(Number.isInteger),
+    ticks: stretched ? ticksOfTen(games) : ticks(0, Math.max(games, 1), 4).filter(Number.isInteger),
   };
 }
 

@@ -21,16 +21,20 @@ export function showGame({ step, game, said, changes, more_changes }) {
     h("td", { class: "wraps" }, entry(change)),
     cell(change.before, brief(change.before ?? "new")),
     cell(change.after, brief(change.after ?? "gone")),
-    h("td", { class: "wraps" }, change.cause, game && !change.role && ", before the game"),
-    cell(change.rule));
+    h("td", { class: "wraps" }, change.cause, game && !change.role && ", before the game",
+      change.rule && [" ", h("span", { class: "note rule" }, `(${change.rule})`)]));
+  // What happened to the words comes first, and the agents' counters last.
+  const rank = ({ words, key }) => (words.length ? 0 : Object.keys(key).length ? 1 : 2);
+  const rows = changes.toSorted((a, b) => rank(a) - rank(b)).map(row);
   $("game").dataset.step = step;
   fill($("game"),
     h("h2", {}, game ? `Game ${whole(step)}` : "The start",
-      game && h("span", { class: "badge" }, game.outcome.replaceAll("_", " "))),
+      game && h("span", { class: "badge" }, game.outcome.replaceAll("_", " ")),
+      h("span", { class: "aside" }, counted(changes.length + more_changes, "change"))),
     h("p", { id: "sentence" }, game?.sentence ?? "No game has been played yet."),
     h("p", { class: "facts" }, facts),
     changes.length
-      ? table(["who", "what changed", "before", "after", "cause", "rule"], changes.map(row), (at) => at === 2 || at === 3)
+      ? table(["who", "what changed", "before", "after", "cause (rule)"], rows, (at) => at === 2 || at === 3)
       : note(game ? "It changed nothing." : "The agents begin with nothing."),
     more_changes > 0 && note(`… and ${counted(more_changes, "more change")}.`));
 }
@@ -83,12 +87,14 @@ export function showAgent({ agent }) {
   const one = ({ name, columns, words, rows, more }) => {
     const content = (value, at) =>
       words.includes(columns[at]) && value !== null ? h("td", {}, wordLink(value)) : cell(value);
-    return h("div", { "data-table": name }, h("h3", {}, name), h("div", { class: "scroll" },
+    const size = rows.length > 5 && h("span", { class: "note" }, counted(rows.length + more, "row"));
+    return h("div", { "data-table": name }, h("h3", {}, name, size), h("div", { class: "scroll" },
       rows.length ? table(columns, rows.map((row) => h("tr", {}, row.map(content))), numbersIn(rows)) : note("empty"),
       more > 0 && note(`… and ${whole(more)} more: whorf replay LOG --run ${view.run} --agent ${agent.agent} --json`)));
   };
   fill($("agent"),
     h("h2", {}, capital(agent.name), agent.group && h("span", { class: "badge" }, agent.group),
+      h("button", { class: "link note", onclick: () => $("history").scrollIntoView({ block: "nearest" }) }, "history ↓"),
       h("button", { class: "close", "aria-label": "Close the agent", onclick: () => go({ agent: null }) }, "×")),
     h("div", { class: "tables" }, agent.tables.map(one)));
   $("agent").querySelectorAll(".scroll").forEach((box, at) => (box.scrollTop = scrolled[at] ?? 0));

@@ -117,13 +117,15 @@ def _shared_words(state: StateView, agents: range, sense: str) -> dict[str, Any]
 
 
 def _private_words(state: StateView, agents: range) -> dict[str, Any]:
-    used = [Counter(itertools.chain(*_idiolect(state, agent).values())) for agent in agents]
+    used = [set(itertools.chain(*_idiolect(state, agent).values())) for agent in agents]
     spread = Counter(word for own in used for word in own)
+    if not spread:
+        return {"caption": "None of these has a word.", "columns": [], "cells": [[] for _ in used]}
     ranked = (sorted(own, key=lambda word: (-spread[word], word)) for own in used)
     return {
-        "caption": "No two agents have a meaning in common. These are their strongest words",
-        "columns": ["words, the most widespread first"],
-        "cells": [[_words(own, _WORDS)] for own in ranked],
+        "caption": "No two agents have a meaning in common, so these are just their words",
+        "columns": ["strongest words, the most widespread first"],
+        "cells": [[_words(own, 3 * _WORDS)] for own in ranked],
     }
 
 

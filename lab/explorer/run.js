@@ -2,7 +2,7 @@
 
 import { follower, go, view } from "./address.js";
 import { chart } from "./charts.js";
-import { $, brief, capital, cell, counted, fill, h, note, whole } from "./dom.js";
+import { $, brief, capital, counted, fill, h, note, whole } from "./dom.js";
 import { showAgent, showGame, showPopulation } from "./moment.js";
 import { markWord, showHistory, showWord, wordHeading } from "./stories.js";
 import { isPlaying, pause, scale, showTimeline, step } from "./timeline.js";
@@ -15,12 +15,14 @@ export function report(error) {
   fill($("problem"), error && capital(error.message));
 }
 
+const reportFailure = () => report(run.error && { message: `the run failed: ${run.error}` });
+
 const within = (node, heading = () => null) => (error) =>
   fill(node, heading(), h("p", { class: "error" }, capital(error.message)));
 
 const followRun = follower("run", $("run"), (answer) => {
   [run, drawnAs] = [answer, null];
-  report(run.error && { message: `the run failed: ${run.error}` });
+  reportFailure();
   showSettings();
   follow();
 }, (error) => {
@@ -29,7 +31,7 @@ const followRun = follower("run", $("run"), (answer) => {
 });
 
 const followMoment = follower("moment", $("game"), (moment) => {
-  report(run.error && { message: `the run failed: ${run.error}` });
+  reportFailure();
   $("run").classList.remove("lost");
   showGame(moment);
   showPopulation(moment, run.agents);
@@ -72,14 +74,16 @@ function showSettings() {
     h("b", {}, `Run ${number}`), log.runs > 1 && h("span", { class: "pager" }, neighbour("‹", number - 1), neighbour("›", number + 1)),
     [game, condition, counted(games, "game"), parent && `forked from run ${parent} at step ${whole(forked_at)}`].filter(Boolean).join(" · "),
     h("span", { class: `badge ${status}` }, status));
-  const row = ([key, value]) => value !== null && h("tr", {}, h("th", {}, key), cell(String(value)));
-  fill($("settings"), h("h2", {}, "Settings"), h("table", {}, h("tbody", {}, settings.map(row))));
+  const row = ([key, value]) => value !== null && h("div", {}, h("dt", {}, key), h("dd", {}, String(value)));
+  const since = parent && h("span", { class: "aside" }, `after step ${whole(forked_at)}`);
+  fill($("settings"), h("h2", {}, "Settings", since), h("dl", {}, settings.map(row)));
 }
 
 function showCurves() {
   if (drawnAs !== Boolean(view.log)) {
     drawnAs = Boolean(view.log);
-    curves = run.curves.map((line) => ({ ...line, ...chart([line], scale(), 260, 96), reading: h("span", { class: "aside" }) }));
+    const size = run.obstacle ? [460, 260] : [240, 96];
+    curves = run.curves.map((line) => ({ ...line, ...chart([line], scale(), ...size), reading: h("span", { class: "aside" }) }));
     fill($("curves"), curves.map(({ measure, reading, node, stepAt }) => {
       if (!run.obstacle) node.addEventListener("click", (event) => go({ step: stepAt(event) }));
       return h("div", { "data-measure": measure }, h("h3", {}, measure, reading), node);
@@ -126,6 +130,7 @@ export function leaveRun() {
   run = null;
   for (const each of [followRun, followMoment, followHistory, followWord, followPicture]) each(null);
   for (const id of ["title", "game", "population", "picture", "agent", "history"]) fill($(id));
+  pictures = [];
   $("word").dataset.word = "";
   $("run").hidden = true;
 }

@@ -18,12 +18,12 @@ export function showHistory({ step, first, last, events }, games) {
     h("h2", {}, "Its history", h("label", { class: "aside" }, routine, " every change")),
     note(first > 0 && [stepLink(first - 1, "‹ earlier"), " · "], `steps ${whole(first)} to ${whole(last)}`,
       last < games && [" · ", stepLink(last + 1, "later ›")]),
-    events.length ? list : note(view.routine ? "Nothing changed in these steps." : "Nothing but routine adjustments, if any, in these steps."));
+    events.length ? list : note(view.routine ? "Nothing changed in these steps." : "Nothing of note in these steps. Tick “every change” for the routine adjustments."));
   const next = list.querySelector(".later");
   list.scrollTop = next ? next.offsetTop - list.clientHeight * 0.65 : list.scrollHeight;
 }
 
-const [WIDTH, LEFT, TOP, ROW, AT_FIRST] = [500, 70, 18, 15, 40];
+const [WIDTH, LEFT, TOP, ROW, AT_FIRST] = [500, 74, 18, 15, 40];
 let mark = () => {};
 
 /** Dims whatever is still to come. */
@@ -59,9 +59,10 @@ function tree(word, spells) {
     },
       svg("title", {}, told(spell)),
       svg("rect", { class: "lane", x: 0, y: middle - ROW / 2, width: WIDTH, height: ROW }),
+      svg("line", { class: "grid", x1: LEFT - 8, x2: from, y1: middle, y2: middle }),
       svg("rect", { x: from, y: middle - 4, width: Math.max(2, to - from), height: 8, rx: 2, fill: colourOf(word) }),
       svg("circle", { cx: from, cy: middle, r: 2.5 }),
-      svg("text", { x: from - 6, y: middle + 3.5, "text-anchor": "end" }, `agent ${spell.agent}`),
+      svg("text", { x: 0, y: middle + 3.5 }, `agent ${spell.agent}`),
       (spell.lost ?? Infinity) > last && svg("text", { x: to + 3, y: middle + 3.5 }, "›"));
   });
   const edges = spells.filter((spell) => spell.parent !== null).map(({ step, spell, parent }) =>
