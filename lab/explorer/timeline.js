@@ -52,7 +52,7 @@ addEventListener("keydown", (event) => {
   const typing = event.target.matches("select, input:not([type=range], [type=checkbox])");
   if (typing || !$("timeline").checkVisibility() || event.altKey || event.ctrlKey || event.metaKey) return;
   const stride = event.shiftKey ? 100 : 1;
-  const by = { ArrowLeft: -stride, ArrowRight: stride, Home: -games, End: games }[event.key];
+  const by = { ArrowLeft: -stride, ArrowRight: stride, Home: -Infinity, End: Infinity }[event.key];
   if (by !== undefined) nudge(by);
   else if (event.key === " " && !event.target.matches("button, [type=checkbox]")) toggle();
   else return;
