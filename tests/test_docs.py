@@ -5,10 +5,12 @@ line of a shell block is run, and so is each block of Python and SQL. `<!-- not 
 a block leaves it out.
 """
 
+import doctest
 import re
 import shlex
 import shutil
 import sqlite3
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,12 @@ def test_the_examples_run(page, whorf, monkeypatch):
     for kind, text in examples(page):
         if named := re.match(r"# ([\w-]+\.\w+)\n", text):
             Path(named[1]).write_text(text[named.end() :], encoding="utf-8")
+        elif kind == "toml":
+            tomllib.loads(text)
+        elif text.startswith(">>>"):
+            test = doctest.DocTestParser().get_doctest(text, scope, page.name, page.name, 0)
+            assert not doctest.DocTestRunner().run(test, clear_globs=False).failed
+            scope = test.globs
         elif kind == "python":
             exec(compile(text, page.name, "exec"), scope)
         elif kind == "sql":
@@ -43,6 +51,8 @@ def test_the_examples_run(page, whorf, monkeypatch):
                 if command := re.match(r"(?:\$ )?(?:uv run )?whorf (.*)", line):
                     result = whorf(*shlex.split(command[1].partition(" | ")[0], comments=True))
                     assert result.code == 0, f"{line}\n{result.err}"
+                elif kind == "console" and line != "…":
+                    assert line in result.out, result.out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
