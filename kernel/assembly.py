@@ -55,7 +55,7 @@ def assemble(stage: Stage, callbacks: Callbacks, state: Changes | None, **fields
         "choices": stage.stream("choices"),
         "cause": _numbered(story.causes),
         "outcome": _numbered(story.outcomes),
-        "counts": np.zeros(len(story.outcomes), np.int64),
+        "counts": setup.tally(),
         "row": row,
         "cells": cells,
         "numbers": cells.view(np.float64),

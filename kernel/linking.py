@@ -138,7 +138,8 @@ def _scan(code: CodeType) -> tuple[frozenset[str], frozenset[str], str]:
     codes = list(_nested(code))
     steps = (step for each in codes for step in dis.get_instructions(each))
     loaded = frozenset(step.argval for step in steps if step.opname == "LOAD_GLOBAL")
-    names = frozenset(name for each in codes for name in each.co_names)
+    named = (name for each in codes for name in (*each.co_names, *each.co_consts))
+    names = frozenset(name for name in named if isinstance(name, str))  # `getattr` takes strings
     parts = code.co_code, code.co_names, code.co_varnames, code.co_freevars, code.co_argcount
     return loaded, names, digest((parts, code.co_exceptiontable, _describe(code.co_consts)))
 

@@ -37,7 +37,7 @@ def _step(game: Struct) -> None:
     speaker, hearer = game.meet(game)
     game.journal.playing = True
     outcome = game.play(game, speaker, hearer)
-    game.counts[outcome] += 1
+    game.counts[game.group_of[speaker], game.group_of[hearer], outcome] += 1
     if plan.keeps_games:
         row.speaker, row.hearer, row.outcome = speaker, hearer, outcome
         for index in range(len(cells)):
@@ -60,8 +60,7 @@ def look(game: Struct) -> None:
                 point[1 + measure] = take(game, measure)
         plan.measured += 1
     if scheduled:  # not at an ending, or an extended run would count from there
-        for outcome in range(len(game.counts)):
-            game.counts[outcome] = 0
+        game.counts.fill(0)
     plan.next_look = next_look(plan, step)
 
 

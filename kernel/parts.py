@@ -4,10 +4,12 @@ A part is a frozen attrs class whose fields are its settings. The kernel knows t
 and measures. Every other kind is declared by the games that use it.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
+import numpy as np
 import pluggy
 
 from .draws import draw_pair
@@ -158,6 +160,23 @@ class Setup:
         """The numbers that the rules keep for each entry, with the value that each starts at."""
         declared = (getattr(rule, "notes", {}).items() for rule in self.rules)
         return {name: float(value) for items in declared for name, value in items}
+
+    @functools.cached_property
+    def group_of(self) -> np.ndarray:
+        """Each agent's place in `groups`."""
+        places = np.zeros(self.agents, np.uint8)
+        for index, group in enumerate(self.groups):
+            for members in group.members:
+                places[members.start : members.stop] = index
+        return places
+
+    def tally(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """How many of the games had each [speaker's group, hearer's group, outcome]."""
+        counts = np.zeros((len(self.groups), len(self.groups), len(self.game.outcomes)), np.int64)
+        if rows is not None:
+            groups = self.group_of[rows["speaker"]], self.group_of[rows["hearer"]]
+            np.add.at(counts, (*groups, rows["outcome"]), 1)
+        return counts
 
     def interprets(self, part: Any) -> bool:
         return any(part is each for each in self.interpreted)

@@ -48,8 +48,8 @@ class Checkpoint:
 
     step: int = -1
     state: Changes | None = None
-    counts: tuple[int, ...] = ()
-    """Of each outcome, since the last scheduled measure."""
+    counts: np.ndarray | int = 0
+    """The `Setup.tally` of the games since the last scheduled measure."""
     chain: Chain = attrs.field(factory=Chain)
     materials: Mapping[str, Material] = attrs.field(factory=dict)
     words: Mapping[str, int] = attrs.field(factory=dict)
@@ -74,7 +74,7 @@ class Run:
         if start.step >= 0:
             game.step = game.plan.played = start.step
             game.plan.next_look = loop.next_look(game.plan, start.step)
-            game.counts[:] = start.counts or 0
+            game.counts[:] = start.counts
 
     @property
     def step(self) -> int:
@@ -83,11 +83,11 @@ class Run:
     def state(self) -> State:
         groups = {group.name: group.members for group in self.setup.groups}
         outcomes = (outcome.name for outcome in self.story.outcomes)
-        counts = dict(zip(outcomes, self.game.counts.tolist(), strict=True))
+        counts = dict(zip(outcomes, self.game.counts.sum(axis=(0, 1)).tolist(), strict=True))
         return State(self.story, self._names, groups, self.step, contents(self.game.tables), counts)
 
     def checkpoint(self) -> Checkpoint:
-        state, counts = contents(self.game.tables), tuple(self.game.counts.tolist())
+        state, counts = contents(self.game.tables), self.game.counts.copy()
         chain, words = attrs.evolve(self._chain), self._stage.words
         return Checkpoint(self.step, state, counts, chain, self.materials, words, self._unsaved)
 

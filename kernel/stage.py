@@ -27,11 +27,7 @@ class Stage:
         self.materials = dict(materials)
         self.words = dict(words)
         """The words that the user has named."""
-        self.group_of = np.zeros(setup.agents, np.uint8)
-        """Each agent's place in `setup.groups`."""
-        for index, group in enumerate(setup.groups):
-            for members in group.members:
-                self.group_of[members.start : members.stop] = index
+        self.group_of = setup.group_of
         self._seed, self._keys = seed, [derive(seed)]
         self._streams = np.zeros(_MAX_STREAMS, np.uint64)
         self._columns, self._tables = list(setup.game.columns), list(setup.game.tables)

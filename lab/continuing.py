@@ -78,19 +78,16 @@ def _task(run: LoggedRun, writer: Writer, restorer: Restorer) -> Task:
         start = attrs.evolve(rerun.checkpoint(), chain=rerun.stored.chain, words=given_words(run))
     else:
         since = stored.last_scheduled(stored.last)
-        counts = sum(_outcomes(run, span, since) for span in stored.since(since))
+        counts = sum(_tally(setup, span, since) for span in stored.since(since))
         state, words = run.entries(stored.last), given_words(run)
-        start = Checkpoint(
-            stored.last, state, tuple(np.array(counts).tolist()), stored.chain, words=words
-        )
+        start = Checkpoint(stored.last, state, counts, stored.chain, words=words)
     return Task(leg, setup, attrs.evolve(start, materials=materials))
 
 
-def _outcomes(run: LoggedRun, span: Span, since: int) -> np.ndarray:
-    """How many of the span's games after step `since` had each outcome."""
+def _tally(setup: Setup, span: Span, since: int) -> np.ndarray:
+    """Of the span's games after step `since`."""
     assert span.rows is not None
-    outcomes = span.rows["outcome"][max(0, since + 1 - max(span.first, 1)) :]
-    return np.bincount(outcomes, minlength=len(run.story.outcomes))
+    return setup.tally(span.rows[max(0, since + 1 - max(span.first, 1)) :])
 
 
 def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Checkpoint:
@@ -101,10 +98,10 @@ def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Ch
     start = Checkpoint(materials=restorer.materials(run, leg), words=given_words(source))
     words = restorer.preparer.begin(setup, leg.seed, start).checkpoint().words
     chain, fold, unsaved = Chain(), Fold(), 0
-    since, counts = stored.last_scheduled(step), np.zeros(len(run.story.outcomes), np.int64)
+    since, counts = stored.last_scheduled(step), setup.tally()
     for whole in history(source, step, restorer):
         assert whole.changes is not None
-        counts += _outcomes(run, whole, since)
+        counts += _tally(setup, whole, since)
         fold.add(whole.changes)
         span = retold(stored.going_on(whole), source.story, run.story, setup.keep)
         if span.first == 0:  # the fork may name words of its own
@@ -122,7 +119,7 @@ def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Ch
             block = Block(span, encoded and compress(encoded), digest, snapshot, fresh)
             writer.append(run.leg_at(span.first), block)
     state = retold_state(fold.state(), source.story, run.story)
-    return Checkpoint(step, state, tuple(counts.tolist()), chain, words=words, unsaved=unsaved)
+    return Checkpoint(step, state, counts, chain, words=words, unsaved=unsaved)
 
 
 def _snapshot(state: Changes, step: int) -> bytes:

@@ -157,9 +157,11 @@ class _Job:
                 yield step
                 step = next_measure(step, every)
 
-    def _moments(self) -> Iterator[tuple[int, Changes, tuple[int, ...]]]:
+    def _moments(self) -> Iterator[tuple[int, Changes, np.ndarray]]:
         """Each step that lacks the measure, with its state and its counts of outcomes."""
-        fold, counts = Fold(), np.zeros(len(self.run.story.outcomes), np.int64)
+        # A fork may have other groups, so each leg counts for itself.
+        legs = (leg for leg, _ in played_legs(self.run, self._stored.last))
+        fold, counts = Fold(), dict[Leg, Any].fromkeys(legs, 0)
         steps = np.array(self._steps)
         for span in history(self.run, max(self.missing), self._restorer):
             stops = steps[(span.first <= steps) & (steps <= span.last)].tolist()
@@ -169,13 +171,18 @@ class _Job:
                 assert part.rows is not None
                 assert part.changes is not None
                 fold.add(part.changes)
-                counts += np.bincount(part.rows["outcome"], minlength=len(counts))
+                counts = {leg: n + self._tally(leg, part.rows) for leg, n in counts.items()}
                 if step in self.missing:
-                    yield step, fold.state(), tuple(counts.tolist())
+                    yield step, fold.state(), counts[self.run.leg_at(step)]
                 if step in self._scheduled:
-                    counts[:] = 0
+                    counts = dict.fromkeys(counts, 0)
 
-    def _value(self, step: int, entries: Changes, counts: tuple[int, ...]) -> float:
+    def _tally(self, leg: Leg, rows: np.ndarray) -> np.ndarray:
+        if self._of_state:  # it sees no groups in the counts, and may have no setup to hand
+            return np.bincount(rows["outcome"], minlength=len(self.run.story.outcomes))
+        return self._stage(leg)[0].tally(rows)
+
+    def _value(self, step: int, entries: Changes, counts: np.ndarray) -> float:
         run, leg, part = self.run, self.run.leg_at(step), self._choice.part
         if not self._of_state:
             setup, start, story = self._stage(leg)
@@ -184,7 +191,9 @@ class _Job:
             return Run(setup, leg.seed, self._restorer.preparer.compiler, start).measure()[
                 self.name
             ]
-        outcomes = {each.name: n for each, n in zip(run.story.outcomes, counts, strict=True)}
+        outcomes = {
+            each.name: n for each, n in zip(run.story.outcomes, counts.tolist(), strict=True)
+        }
         names = Names(self._word, run.names_at(leg).labels)
         state = State(run.story, names, run.recipe_at(step).groups, step, entries, outcomes)
         try:

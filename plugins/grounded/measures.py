@@ -5,22 +5,19 @@ from typing import ClassVar
 
 import attrs
 
-from ...kernel import Struct, entries, hookimpl
+from ...kernel import Outcome, Struct, entries, hookimpl
+from ..population.measures import ShareOfGames
 from .game import GroundedGame
 
 
 @attrs.frozen
-class DiscriminativeSuccess:
+class DiscriminativeSuccess(ShareOfGames):
     """The share of games since the previous measure in which the speaker had a category."""
 
     for_game: ClassVar = GroundedGame
-    windowed: ClassVar = True
 
-    def compute(self, game: Struct) -> float:
-        games = 0
-        for count in game.counts:
-            games += count
-        return (games - game.counts[game.outcome.no_category]) / games if games else math.nan
+    def counts(self, outcome: Outcome) -> bool:
+        return outcome.name != "no_category"
 
 
 @attrs.frozen

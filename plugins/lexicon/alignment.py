@@ -47,8 +47,11 @@ def inhibit_rivals(game: Struct, agent: int, meaning: int, word: int, spoke: boo
     for index in range(len(lexicon) - 1 if game.learns[agent] else -1, -1, -1):
         key, subkey, strength = lexicon[index].key, lexicon[index].subkey, lexicon[index].value
         if (key == meaning) != (subkey == word):
-            use.strength, use.reinforce, use.is_speaker, use.is_rival = strength, False, spoke, True
-            rival.weakened = consult(game, game.update, agent, key, subkey)
+            rival.weakened = math.nan
+            if game.wants_weakened:
+                use.strength, use.reinforce = strength, False
+                use.is_speaker, use.is_rival = spoke, True
+                rival.weakened = consult(game, game.update, agent, key, subkey)
             rival.strength, rival.is_synonym, rival.is_speaker = strength, key == meaning, spoke
             rival.winner = winner = winner or get(game.lexicon, agent, meaning, word, 0.0)
             strength = consult(game, game.inhibit, agent, key, subkey)

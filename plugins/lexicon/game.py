@@ -67,6 +67,7 @@ class LexiconGame(PopulationGame):
         (keys,) = (table.keys for table in self.tables if table.name == "lexicon")
         notes = stage.setup.notes
         return super().build(stage) | {
+            "wants_weakened": stage.mentioned("weakened"),
             "accidents": stage.stream("accidents"),
             "note_tables": np.array([stage.add_table(Table(name, keys)) for name in notes], int),
             "note_defaults": np.array(list(notes.values()), float),

@@ -14,22 +14,30 @@ from ...kernel import BadInput, Stage, Struct, suggest
 from .network import chance_of_edge
 
 
-def in_group(stage: Stage, name: str) -> np.ndarray:
-    """For each agent, whether it is in the group. With no name, all are."""
+def group_numbers(stage: Stage, name: str) -> np.ndarray:
+    """The group's place among the groups. With no name, every group's."""
     names = [group.name for group in stage.setup.groups]
     if name and name not in names:
         raise BadInput(f'measures: there is no group "{name}". {suggest(name, names)}')
-    return stage.group_of == names.index(name) if name else np.ones(stage.agents, bool)
+    return np.array([names.index(name)]) if name else np.arange(len(names))
+
+
+def in_group(stage: Stage, name: str) -> np.ndarray:
+    """For each agent, whether it is in the group. With no name, all are."""
+    return stage.group_of == group_numbers(stage, name)[0] if name else np.ones(stage.agents, bool)
 
 
 @attrs.frozen
-class OverPairs:
-    """The settings of a measure that calls `over_pairs`."""
-
+class BetweenGroups:
     group: str = ""
     """Count only the games whose speaker is in this group."""
     hearers: str = ""
     """The group of the hearers, if it is not the same."""
+
+
+@attrs.frozen
+class OverPairs(BetweenGroups):
+    """The base of a measure that calls `over_pairs`."""
 
     def build(self, stage: Stage) -> dict[str, Any]:
         hearers = self.hearers or self.group

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from whorf.lab import open_log, run
+from whorf.lab import measure, open_log, resume, run
 from whorf.plugins.lexicon import Additive
 
 ENCOUNTER = ("speaker", "hearer", "scene", "topic")
@@ -243,3 +243,18 @@ def test_a_process_stopped_at_a_random_moment_leaves_whole_games(executable, sto
     assert sql("PRAGMA quick_check") == [("ok",)]
     assert logged.state().game["step"] == logged.games
     assert logged.state(8000).table("lexicon") == expected.state().table("lexicon")
+
+
+def test_a_groups_success_rate_counts_its_own_games_live_resumed_and_afterwards():
+    across = {"use": "success_rate", "group": "few", "hearers": "rest"}
+    shared = {"seed": 1, "measure_every": 100, "groups": {"few": {"agents": 3}}}
+    live = run("guessing", games=300, measures=[across | {"name": "across"}], **shared).run()
+    games = pl.DataFrame(live.played()).filter(pl.col("speaker") < 3, pl.col("hearer") >= 3)
+    windows = games.group_by((pl.col("step") - 1) // 100, maintain_order=True)
+    expected = [None, *windows.agg((pl.col("outcome") == "success").mean())["outcome"]]
+    assert live.measures()["across"] == pytest.approx(expected)
+    run("guessing", games=250, measures=[across | {"name": "across"}], **shared)
+    resume("whorf.db", 2, games=300)
+    assert open_log("whorf.db").run(2).measures()["across"][-1] == pytest.approx(expected[-1])
+    measure("whorf.db", across | {"name": "later"}, 1)
+    assert open_log("whorf.db").run(1).measures()["later"] == pytest.approx(expected)
