@@ -78,7 +78,7 @@ export function follower(what, node, show, fail) {
 }
 
 export const agentLink = (agent, name = `agent ${agent}`) =>
-  h("button", { class: "link", "data-agent": agent, onclick: () => go({ agent, page: null }) }, name);
+  h("button", { class: "link", "data-agent": agent, onclick: () => go({ agent, page: null, word: null }) }, name);
 
 export const stepLink = (step, text = whole(step)) =>
   h("button", { class: "link", onclick: () => go({ step }) }, text);

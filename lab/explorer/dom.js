@@ -27,9 +27,9 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const note = (...children) => h("p", { class: "note" }, children);
 
-export function brief(value) {
+export function brief(value, digits = 4) {
   if (typeof value !== "number") return String(value ?? "");
-  return Math.abs(value) >= 1000 ? whole(Math.round(value)) : String(Number(value.toPrecision(4)));
+  return Math.abs(value) >= 10 ** (digits - 1) ? whole(Math.round(value)) : String(Number(value.toPrecision(digits)));
 }
 
 /** A number is rounded to be read, and is exact under the pointer. */

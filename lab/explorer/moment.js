@@ -4,7 +4,17 @@ import { agentLink, go, view, wordLink } from "./address.js";
 import { $, brief, capital, cell, counted, fill, h, note, numbersIn, pager, table, whole } from "./dom.js";
 
 const TOLD = ["step", "speaker", "hearer", "outcome", "sentence"];
+const NAMED = 0.09; // the share whose bar has room for a word
 const percent = (share) => `${Number((100 * share).toPrecision(3))}%`;
+
+/** With as many digits as it takes to tell them apart. */
+function beforeAndAfter({ before, after }) {
+  let digits = 4;
+  while (digits < 17 && before !== after && brief(before, digits) === brief(after, digits)) digits++;
+  const side = (value, absent) =>
+    value === null ? h("td", { class: "number note" }, absent) : cell(value, brief(value, digits));
+  return [side(before, "new"), side(after, "gone")];
+}
 
 export function showGame({ step, game, said, changes, more_changes }) {
   const fact = (name, value) => h("span", { class: "fact" }, h("span", { class: "note" }, name), " ", value);
@@ -19,8 +29,7 @@ export function showGame({ step, game, said, changes, more_changes }) {
   const row = (change) => h("tr", {},
     h("td", {}, agentLink(change.agent)),
     h("td", { class: "wraps" }, entry(change)),
-    cell(change.before, brief(change.before ?? "new")),
-    cell(change.after, brief(change.after ?? "gone")),
+    beforeAndAfter(change),
     h("td", { class: "wraps" }, change.cause, game && !change.role && ", before the game",
       change.rule && [" ", h("span", { class: "note rule" }, `(${change.rule})`)]));
   // What happened to the words comes first, and the agents' counters last.
@@ -40,20 +49,34 @@ export function showGame({ step, game, said, changes, more_changes }) {
 }
 
 function shares({ words, more, rest }) {
+  if (words[0][1] < NAMED) { // no bar would be wide enough to read
+    const listed = words.slice(0, 3).map(([word, share]) => wordLink(word, {}, `${word} ${percent(share)}`));
+    const others = more + words.length - listed.length;
+    return h("div", {}, listed, others > 0 && h("span", { class: "note" }, `and ${counted(others, "other")}`));
+  }
   return h("div", { class: "shares" },
     words.map(([word, share]) => {
       const link = wordLink(word, { width: `${100 * share}%` }, `${word} ${percent(share)}`);
-      if (share < 0.15) fill(link, share < 0.07 ? "" : word);
+      if (share < 0.2) fill(link, share < NAMED ? "" : word);
       return link;
     }),
     more > 0 && h("span", { style: { width: `${100 * rest}%` }, title: `${counted(more, "rarer word")}: ${percent(rest)}` },
       rest > 0.25 && counted(more, "rarer word")));
 }
 
+/** A column of amounts can then be read at a glance. */
+function withBar(node, value, column) {
+  if (value > 0 && column.every((each) => each >= 0)) {
+    const end = percent(value / Math.max(1, ...column));
+    node.style.background = `linear-gradient(to right, #cfe5f3 ${end}, transparent ${end}) 0 50% / 94% 70% no-repeat`;
+  }
+  return node;
+}
+
 export function showPopulation({ population, game, agent }, size) {
   const { caption, columns, rows, language, more_meanings, page, pages } = population;
-  const content = ({ words, more, value, text }) => {
-    if (!words) return cell(text ?? value);
+  const content = ({ words, more, value, text }, at) => {
+    if (!words) return withBar(cell(text ?? value), value, rows.map(({ cells }) => cells[at].value ?? 0));
     return h("td", { class: "wraps" }, words.map((word) => wordLink(word)), more > 0 && h("span", { class: "note" }, `+${more}`));
   };
   const role = (number) => ["speaker", "hearer"].find((part) => game?.[part] === number);
@@ -66,6 +89,8 @@ export function showPopulation({ population, game, agent }, size) {
     onchange: ({ target }) => target.value && target.reportValidity() && go({ agent: target.value, page: null }),
   });
   const isNumber = (at) => rows.some(({ cells }) => typeof cells[at - 1]?.value === "number");
+  const across = h("div", { class: "across" }, table(["", ...columns], rows.map(row), isNumber));
+  const scrolled = $("population").querySelector(".across")?.scrollLeft ?? 0;
   fill($("population"),
     h("h2", {}, counted(size, "agent"), pages > 1 && finder, pager(page, pages, (page) => go({ page }))),
     language.length > 0 && [
@@ -74,7 +99,8 @@ export function showPopulation({ population, game, agent }, size) {
     ],
     more_meanings > 0 && note(`… and ${counted(more_meanings, "less common meaning")}, which each agent's tables show.`),
     note(caption),
-    h("div", { class: "across" }, table(["", ...columns], rows.map(row), isNumber)));
+    across);
+  across.scrollLeft = scrolled;
 }
 
 export function showAgent({ agent }) {

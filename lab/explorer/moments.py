@@ -102,7 +102,7 @@ def _shared_words(state: StateView, agents: range, sense: str) -> dict[str, Any]
     limit = max(2, _WORDS // max(1, len(meanings)))
     return {
         "caption": "Each agent's strongest word for each meaning",
-        "columns": [f"{sense} {brief(of)}" for of in meanings],
+        "columns": [of if isinstance(of, str) else f"{sense} {brief(of)}" for of in meanings],
         "cells": [[_words(own.get(of, []), limit) for of in meanings] for own in idiolects],
         "language": [
             {

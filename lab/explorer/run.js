@@ -75,8 +75,10 @@ function showSettings() {
     [game, condition, counted(games, "game"), parent && `forked from run ${parent} at step ${whole(forked_at)}`].filter(Boolean).join(" · "),
     h("span", { class: `badge ${status}` }, status));
   const row = ([key, value]) => value !== null && h("div", {}, h("dt", {}, key), h("dd", {}, String(value)));
+  const isBulky = ([, value]) => String(value).length > 40;
+  const ordered = settings.toSorted((a, b) => isBulky(a) - isBulky(b));
   const since = parent && h("span", { class: "aside" }, `after step ${whole(forked_at)}`);
-  fill($("settings"), h("h2", {}, "Settings", since), h("dl", {}, settings.map(row)));
+  fill($("settings"), h("h2", {}, "Settings", since), h("dl", {}, ordered.map(row)));
 }
 
 function showCurves() {
@@ -121,7 +123,7 @@ function follow() {
     $("details").scrollTop = 0;
   }
   $("word").dataset.word = view.word ?? "";
-  followWord(view.word ? { run: run.run, word: view.word } : null, { edition: [log.file, run.games] });
+  followWord(view.word ? { run: run.run, word: view.word } : null, { edition: [log.file, run.games, view.log] });
   markWord(step());
 }
 

@@ -1,7 +1,7 @@
 // An agent's history, and a word's family tree.
 
 import { go, stepLink, view, wordLink } from "./address.js";
-import { ticks } from "./charts.js";
+import { ticks, timeScale } from "./charts.js";
 import { $, brief, colourOf, counted, fill, h, note, svg, whole } from "./dom.js";
 
 export function showHistory({ step, first, last, events }, games) {
@@ -45,7 +45,10 @@ function tree(word, spells) {
   const first = spells[0].step, latest = Math.max(spells.at(-1).step, first + 1), span = latest - first;
   const ends = spells.map((spell) => spell.lost ?? 0).filter((lost) => lost <= latest + span);
   const last = Math.max(latest + span / 10, ...ends);
-  const x = (step) => LEFT + (WIDTH - LEFT - 20) * Math.min(1, Math.max(0, (step - first) / (last - first)));
+  const { place, ticks: rounded } = timeScale(last, Boolean(view.log)), start = place(first);
+  const tens = rounded.filter((step) => step >= first);
+  const labelled = view.log && tens.length > 1 ? tens : ticks(first, last, 4);
+  const x = (step) => LEFT + (WIDTH - LEFT - 20) * Math.min(1, (place(step) - start) / (1 - start));
   const y = (spell) => TOP + ROW * (rows.get(spell) + 0.5), height = TOP + ROW * spells.length;
   const told = ({ agent, step, cause, meaning, source, lost, lost_by }) =>
     `At step ${whole(step)}, agent ${agent} got it ${source === null ? `by ${cause}` : `from agent ${source}`}`
@@ -70,7 +73,7 @@ function tree(word, spells) {
   const cursor = svg("line", { class: "cursor", y1: TOP - 4, y2: height });
   const node = svg("svg", { viewBox: `0 0 ${WIDTH} ${height}`, class: "chart tree" },
     svg("text", { x: 0, y: 10 }, "step"),
-    ticks(first, last, 5).filter(Number.isInteger).map((step) =>
+    labelled.filter(Number.isInteger).map((step) =>
       svg("text", { x: x(step), y: 10, "text-anchor": "middle" }, whole(step))),
     bars, edges, cursor);
   mark = (step) => {
