@@ -1,5 +1,6 @@
 """One step of a run: its game, the population after it, and one agent's tables."""
 
+import functools
 import itertools
 from collections import Counter
 from typing import Any
@@ -13,6 +14,7 @@ from ...replay.frames import brief, counted
 
 AGENTS_TO_A_PAGE = 20
 _CHANGES, _ROWS, _MEANINGS, _WORDS, _VALUES = 100, 500, 12, 8, 6
+_once_a_step = functools.lru_cache(1)  # choosing another agent or page does not change these
 
 
 def moment(state: StateView, agent: int | None, page: int | None) -> dict[str, Any]:
@@ -31,6 +33,7 @@ def moment(state: StateView, agent: int | None, page: int | None) -> dict[str, A
     }
 
 
+@_once_a_step
 def _changes(state: StateView) -> dict[str, Any]:
     trails = list(state.run.audit(first=state.step, last=state.step).trails())
     first = itertools.islice((c for trail in trails for c in trail[:_CHANGES].records()), _CHANGES)
@@ -84,6 +87,11 @@ def _by_meaning(language: Frame) -> dict[Any, list[tuple[str, float]]]:
     return found
 
 
+@_once_a_step
+def _language(state: StateView) -> dict[Any, list[tuple[str, float]]]:
+    return _by_meaning(state.language())
+
+
 def _idiolect(state: StateView, agent: int) -> dict[Any, list[str]]:
     """The agent's strongest words for each meaning: the language of a population of one."""
     alone = attrs.evolve(state, entries=state.entries[np.flatnonzero(state.entries.agent == agent)])
@@ -95,7 +103,7 @@ def _words(words: list[str], limit: int) -> dict[str, Any]:
 
 
 def _shared_words(state: StateView, agents: range, sense: str) -> dict[str, Any]:
-    language = _by_meaning(state.language())
+    language = _language(state)
     widest = set(sorted(language, key=lambda of: -sum(s for _, s in language[of]))[:_MEANINGS])
     meanings = [of for of in language if of in widest]
     idiolects = (_idiolect(state, agent) for agent in agents)

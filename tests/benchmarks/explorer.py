@@ -22,6 +22,7 @@ LOGS = {
     "long": "guessing --set games=10000000 --set feedback.lambda=0",
     "many": "guessing --set games=1000 --set repeats=2500 --sweep feedback.lambda=0,1",
     "crowd": "naming --set agents=10000 --set games=2000000",
+    "babel": "guessing --set agents=10000 --set games=1000000",
 }
 SHOWN = """async selector => {
     while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
@@ -80,7 +81,7 @@ def measure(page, url, name):
     report("open the page", [opening(page, url, first) for _ in range(5)], 1)
     if name == "many":
         report("open a run", [click(page, "[data-run='7']", "#sentence")], 1)
-    ceiling = 1 if name == "crowd" else 0.1
+    ceiling = 1 if "agents" in LOGS[name] else 0.1
     report("follow the slider", list(slides(page)), ceiling)
     report("an agent and its history", [click(page, "#population [data-agent]", "#history h2")], 1)
     report("the slider, with that agent", list(slides(page)), ceiling)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from whorf.kernel.writer import Writer
 from whorf.lab import run, view
 
 OWN_GAME = Path(__file__).parents[2] / "docs/examples/own_game.py"
@@ -271,6 +272,15 @@ def test_a_run_kept_without_its_games_shows_its_curves_and_says_how_to_get_them(
     expect(page.locator("#obstacle")).to_contain_text("--run 1 --step 0 --set keep=games")
     expect(page.locator("#curves path")).to_have_count(2)
     expect(page.locator("#slider")).to_be_hidden()
+
+
+def test_a_log_with_no_run_says_how_to_play_one_and_notices_it(visit):
+    with Writer(Path("whorf.db")) as writer, writer.transaction():
+        pass
+    page = visit("whorf.db")
+    expect(page.locator("#run-table")).to_contain_text("Play one with: whorf run -o whorf.db")
+    play()
+    reach(page, 600)
 
 
 def test_a_bookmark_that_leads_nowhere_is_explained_and_can_be_left(visit, log):
