@@ -35,9 +35,12 @@ def entries(table: Struct, agent: int) -> np.ndarray:
 def entries_for(table: Struct, agent: int, key: int) -> np.ndarray:
     """Those of the agent's entries that have this first key."""
     pool, shelf = table.pool, table.shelves[_at(agent)]
-    first = last = _find(table, agent, key, -(2**63))[0]
-    while last < shelf.start + shelf.held and pool[_at(last)].key == key:
-        last += 1
+    first, last = shelf.start, shelf.start + shelf.held
+    if first < last and not pool[_at(first)].key == pool[_at(last - 1)].key == key:
+        first, end = _find(table, agent, key, -(2**63))[0], last
+        last = first
+        while last < end and pool[_at(last)].key == key:
+            last += 1
     return part_of(pool, first, last - first)
 
 
@@ -98,7 +101,7 @@ def _write(table: Struct, agent: int, key: int, subkey: int, value: float) -> fl
     if math.isnan(value):
         shelf.held -= 1
         for index in range(at, shelf.start + shelf.held):
-            pool[index] = pool[index + 1]
+            pool[_at(index)] = pool[_at(index + 1)]
     elif value != before:  # 0.0 stays 0.0 in the face of −0.0, as it does in the log
         pool[_at(at)].value = value
     return before
@@ -108,6 +111,8 @@ def _find(table: Struct, agent: int, key: int, subkey: int) -> tuple[int, bool]:
     """Where the entry is, or belongs, and whether it is there."""
     pool, shelf = table.pool, table.shelves[_at(agent)]
     at, left, end = shelf.start, int(shelf.held), shelf.start + shelf.held
+    if left > 8 and pool[_at(end - 1)].key == key and pool[_at(end - 1)].subkey == subkey:
+        return end - 1, True  # as it is for each in turn, when a game clears a shelf from its end
     while left > 8:  # below this, reading them in turn is faster
         half = left >> 1
         entry = pool[_at(at + half)]
@@ -136,12 +141,12 @@ def _open_gap(table: Struct, shelf: np.record, at: int) -> int:
             table.full = True
             raise NoRoom
         for offset in range(shelf.held):
-            pool[table.used + offset] = pool[shelf.start + offset]
+            pool[_at(table.used + offset)] = pool[_at(shelf.start + offset)]
         at += table.used - shelf.start
         shelf.start, shelf.room = table.used, room
         table.used += room
     for index in range(shelf.start + shelf.held, at, -1):
-        pool[index] = pool[index - 1]
+        pool[_at(index)] = pool[_at(index - 1)]
     shelf.held += 1
     return at
 

@@ -36,7 +36,10 @@ def competition(run: LoggedRun, meaning: Any, first: int, last: int | None) -> l
         (
             f"Run {run.number}: preferred words for {sense} {brief(of)}",
             "Share of agents",
-            [Series(word, *zip(*points, strict=True)) for word, points in curves[of].items()],
+            sorted(  # a word that is still in use deserves its name in the legend
+                (Series(word, *zip(*points, strict=True)) for word, points in curves[of].items()),
+                key=lambda line: not line.y[-1],
+            ),
         )
         for of in sorted(curves)[:MAX_MEANINGS]
     ]
