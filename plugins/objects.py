@@ -6,75 +6,67 @@ out from the whole table it should work out once, and not for each run.
 
 import hashlib
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import attrs
 import numpy as np
 
 from ..kernel import BadInput
-from .tables import read_table
+from .tables import FromTable
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class ObjectTable:
+class ObjectTable(FromTable):
     """Your own objects, one to a row."""
 
-    path: Path | None = None
-    """A CSV, TSV or Parquet file."""
-    data: Any = attrs.field(default=None, repr=False)
-    """In place of a file: a data frame, a dict of columns or a 2-D array."""
     columns: tuple[str | int, ...] | None = None
     """The columns to use, by heading or by place from 1. Left out, all that hold numbers."""
-    header: bool | None = None
-    """Whether the file's first row names the columns. Left out, the file decides."""
-    separator: str | None = None
-    """What stands between the file's cells. Left out, the file decides."""
     values: np.ndarray | None = attrs.field(default=None, repr=False)
     """Filled in for the log: the numbers, with a row for each object."""
     names: tuple[str, ...] = ()
     """Filled in for the log: the headings of the columns that are used."""
     read_as: str = ""
     """Filled in for the log: a digest of the settings with which the values were read."""
+    read_path: str = ""
+    """Filled in for the log: the file that they were read from."""
 
     @property
     def is_loaded(self) -> bool:
         """False again in a copy that names another file or other columns."""
-        return self.values is not None and self.data is None and self.read_as == self._request()
+        asked = self._request() == (self.read_as, self.read_path)
+        return self.values is not None and self.data is None and asked
 
     def loaded(self) -> Self:
         if self.is_loaded:
             return self
         wanted = [str(column) for column in self.columns or ()]
-        table = read_table(
-            self._source(), expect=wanted, header=self.header, separator=self.separator
-        )
+        table = self._with_source().read(wanted)
         if self.columns is None:
             names = table.numeric_columns()
         else:
             names = [_heading(column, table.names) for column in self.columns]
         if not names or len(set(names)) < len(names):
             raise BadInput("columns must name one or more columns, each of them once.")
-        values = table.numbers(names)
+        values, (read_as, read_path) = table.numbers(names), self._request()
         return attrs.evolve(
-            self, data=None, values=values, names=tuple(names), read_as=self._request()
+            self, data=None, values=values, names=tuple(names), read_as=read_as, read_path=read_path
         )
 
-    def _source(self) -> Any:
-        if self.path is not None and self.data is not None:
-            raise BadInput("takes its objects from `path` or from `data`. Give only one.")
-        for source in (self.path, self.data):
-            if source is not None:
-                return source
+    def _with_source(self) -> FromTable:
+        """A frame is not kept once it is read, so its values stand in for it."""
+        if self.path is not None or self.data is not None:
+            return self
         if self.values is None:
             raise BadInput('needs a table of objects, such as path = "objects.csv".')
-        if self.values.shape[1:] == (len(self.names),):  # other columns of a frame that is gone
-            return dict(zip(self.names, self.values.T, strict=True))
-        return self.values
+        if self.values.shape[1:] == (len(self.names),):
+            return FromTable(data=dict(zip(self.names, self.values.T, strict=True)))
+        return FromTable(data=self.values)
 
-    def _request(self) -> str:
-        path = self.path and Path(self.path).as_posix()
-        request = path, self.columns and list(self.columns), self.header, self.separator
-        return hashlib.sha256(repr(request).encode()).hexdigest()[:12]
+    def _request(self) -> tuple[str, str]:
+        """The path stays apart, since a run's digest leaves out paths."""
+        request = self.columns and list(self.columns), self.header, self.separator
+        path = Path(self.path).as_posix() if self.path else ""
+        return hashlib.sha256(repr(request).encode()).hexdigest()[:12], path
 
 
 def _heading(column: str | int, names: tuple[str, ...]) -> str:

@@ -12,8 +12,8 @@ import attrs
 import numpy as np
 
 from ...kernel import BadInput, hookimpl, notice
+from ..tables import FromTable, packed, unpacked
 from .network import is_graph
-from .sources import FromTable, packed, unpacked
 
 _SOURCE, _TARGET = ("source", "from", "speaker"), ("target", "to", "hearer")
 
@@ -32,28 +32,33 @@ class Edges(FromTable):
     """Filled in from the file, so that the log holds it: rows of source, target and weight."""
     nodes: np.ndarray | None = attrs.field(default=None, repr=False)
     """Filled in likewise: the agents' labels."""
+    weighed_by: str | bool = True
+    """Filled in likewise: the `weight` with which the edges were read."""
 
     @functools.cached_property
     def population(self) -> list[str]:
         return unpacked(self.nodes)
 
     def loaded(self) -> "Edges":
-        if self.edges is not None and self.data is None:
+        if self.edges is not None and self.data is None and self.weight == self.weighed_by:
             return self
-        graph = is_graph(self.data) and not self.path
-        nodes, sources, targets, weights = self._from_graph() if graph else self._from_table()
+        if self.edges is not None and self.data is None and not self.path:
+            raise BadInput("weight cannot change unless the graph or frame is given again.")
+        graph: Any = self.data
+        as_graph = is_graph(graph) and not self.path
+        nodes, sources, targets, weights = self._from_graph() if as_graph else self._from_table()
         labels = sorted(set(nodes), key=_natural)
         self._warn_of_lookalikes(labels)
         number = {label: agent for agent, label in enumerate(labels)}
         ends = ([number[label] for label in column] for column in (sources, targets))
         edges = np.column_stack((*ends, weights)).astype(float)
         directed = self.directed
-        if graph and directed is None and self.data.is_directed():
+        if as_graph and directed is None and graph.is_directed():
             directed = True
-        elif graph and directed and not self.data.is_directed():
+        elif as_graph and directed and not graph.is_directed():
             raise BadInput("directed is true, but the graph's edges have no direction.")
         return attrs.evolve(
-            self, data=None, directed=directed, nodes=packed(labels),
+            self, data=None, directed=directed, nodes=packed(labels), weighed_by=self.weight,
             edges=edges[np.lexsort(edges.T[::-1])],
         )  # fmt: skip
 

@@ -8,13 +8,13 @@ import attrs
 import numpy as np
 
 from ...kernel import BadInput, Column, Stage, hookimpl, suggest
-from ..tables import Table
-from .sources import FromTable, packed, unpacked
+from ..tables import FromTable, Table, packed, unpacked
 from .starting import ENTRY, START, Endowment
+from .telling import Telling
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
-class StateTable(FromTable):
+class StateTable(FromTable, Telling):
     """A state exported from another run: columns `agent`, `table`, each key and `value`."""
 
     run: int | None = None
@@ -72,15 +72,14 @@ class StateTable(FromTable):
         entries["table"], entries["value"] = tables, self.values
         present = tuple(np.unique(tables[tables >= 0]).tolist())
         for index in present:
-            rows = np.flatnonzero(tables == index)
-            keys = stage.story().tables[index].keys
-            for field, key in zip(("key", "subkey"), keys, strict=False):
+            rows, table = np.flatnonzero(tables == index), stage.story().tables[index]
+            for field, key in zip(("key", "subkey"), table.keys, strict=False):
                 entries[field][rows] = self._keys(stage, key, rows)
-            if stage.story().tables[index].name == "lexicon":
+            if table.value == "strength":  # games read 0 as having no such entry
                 for row in rows[self.values[rows] <= 0][:1]:
                     raise BadInput(
-                        f"{self._place(row)} gives a word a strength of {self.values[row]:g}."
-                        " Make it more than 0, or remove the row."
+                        f"{self._place(row)} gives a {table.keys[-1].name} a strength of"
+                        f" {self.values[row]:g}. Make it more than 0, or remove the row."
                     )
         agents = self._keys(stage, Column("agent", "agent"), np.arange(len(tables)))
         keys = np.array([entries["subkey"], entries["key"], tables, agents])

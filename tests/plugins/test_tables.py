@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whorf.kernel import BadInput
-from whorf.plugins import tables
-from whorf.plugins.tables import read_table
+from whorf.plugins.tables import files, read_table
 
 EDGE_HEADINGS = ["source", "target", "weight"]
 CLEAN = "name,x,y\nfig,1.5,-2.25\npear,3.5,4.75\n"
@@ -238,9 +237,9 @@ def test_what_is_not_a_table_file_is_refused(save, tmp_path):
 
 def test_duckdb_can_open_no_other_file_and_load_nothing(save):
     path = save(CLEAN)
-    with pytest.raises(BadInput, match="Permission"), tables._duckdb(path) as (db, _):
+    with pytest.raises(BadInput, match="Permission"), files._duckdb(path) as (db, _):
         db.execute("FROM read_csv(?)", [str(path)])
-    with tables._duckdb(path) as (db, _):
+    with files._duckdb(path) as (db, _):
         query = "SELECT DISTINCT value FROM duckdb_settings() WHERE name LIKE 'auto%_known_ext%'"
         assert db.execute(query).fetchall() == [("false",)]
 
@@ -249,7 +248,7 @@ def test_a_table_past_a_limit_is_refused(save):
     with pytest.raises(BadInput, match="50,000,000 cells at most"):
         read_table(save("1,2\n" * 10_000 + "," * 10_000 + "\n"))
     with (path := save("")).open("wb") as file:
-        file.truncate(tables.MAX_BYTES + 1)
+        file.truncate(files.MAX_BYTES + 1)
     with pytest.raises(BadInput, match="250,000,000 at most"):
         read_table(path)
 

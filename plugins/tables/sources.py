@@ -9,16 +9,16 @@ import attrs
 import numpy as np
 
 from ...kernel import BadInput
-from ..tables import Table, read_table
-from .telling import Telling
+from .reading import read_table
+from .table import Table
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
-class FromTable(Telling):
+class FromTable:
     path: Path | None = None
     """A CSV, TSV or Parquet file."""
     data: Any = attrs.field(default=None, repr=False)
-    """In Python, the data itself in place of a file."""
+    """In Python, in place of a file: a data frame, a dict of columns or an array."""
     header: bool | None = None
     """Whether the file's first row names its columns. Left out, the file shows it."""
     separator: str | None = None
@@ -29,8 +29,10 @@ class FromTable(Telling):
         return str(self.path or "the data")
 
     def read(self, expect: Iterable[str]) -> Table:
-        if (self.path is None) == (self.data is None):
-            raise BadInput("needs a `path` or, in Python, `data`: one and not both.")
+        if self.path is None and self.data is None:
+            raise BadInput("needs a `path` or, in Python, `data`.")
+        if self.path is not None and self.data is not None:
+            raise BadInput("takes a `path` or `data`, and not both. Give only one.")
         source = self.path or self.data
         return read_table(source, expect=expect, header=self.header, separator=self.separator)
 
