@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ...kernel import Kind, Stage, Struct, entries, entries_for, get, put, remove
 from ..lexicon.alignment import age_of, forget
 from .scenes import Space
@@ -13,14 +15,17 @@ CATEGORISER = Kind("categoriser", "register_categorisers", methods=("matches",))
 class Categoriser:
     """How an agent forms categories. It needs `matches` and `grow`; the rest are optional.
 
-    All but `build` are compiled into the game. In them, `self` holds the settings and what `build`
-    returned, but no methods. A category is an integer from 0, and an object is its place in
-    `game.scene.objects`. Whatever an agent remembers must be in a table.
+    All but `build` and `check_start` are compiled into the game. In them, `self` holds the settings
+    and what `build` returned, but no methods. A category is an integer from 0, and an object is its
+    place in `game.scene.objects`. Whatever an agent remembers must be in a table.
     """
 
     def build(self, stage: Stage, space: Space) -> dict[str, Any]:
         """Further fields of `self`. This is the place to add tables, and to label categories."""
         return {}
+
+    def check_start(self, stage: Stage, agent: int, given: dict[str, np.ndarray]) -> None:
+        """Raise `BadInput` if an agent cannot start with these entries, which are by table."""
 
     def look(self: Any, game: Struct, agent: int) -> None:
         """Work out whatever `matches` is about to need, for this agent and this scene."""

@@ -30,6 +30,7 @@ from ..lexicon import FEEDBACK, LexiconGame, lexicon_table
 from ..lexicon.alignment import align, grow_older, learn
 from ..lexicon.game import UNHEARD
 from ..lexicon.speech import NOTHING, interpret, is_heard, knows, prefer, produce, score
+from ..population.starting import given_states
 from .categories import CATEGORISER, METHODS, Categoriser, mark_used, prune
 from .scenes import MAX_DRAWS, MAX_OBJECTS, Space, draw_scene, usual_spacing
 from .worlds import WORLD
@@ -212,6 +213,13 @@ class GroundedGame(LexiconGame):
             "growth": stage.stream("growth"),
         }
         return own | _categoriser(stage, space) | super().build(stage)
+
+    def populate(self, stage: Stage) -> dict[str, Any]:
+        fields, part = super().populate(stage), stage.part(CATEGORISER)
+        if hasattr(part, "check_start"):
+            for agent, given in given_states(stage, fields["starting"]):
+                part.check_start(stage, agent, given)
+        return fields
 
     def _scene(self, stage: Stage, space: Space) -> Struct:
         size, listed, apart = self.max_objects, len(space.values), self.min_distance

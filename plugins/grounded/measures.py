@@ -1,13 +1,15 @@
 """Measures of the agents' categories."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 
-from ...kernel import Outcome, Struct, entries, hookimpl
+from ...kernel import BadInput, Outcome, Stage, Struct, entries, hookimpl
 from ..population.measures import ShareOfGames
 from .game import GroundedGame
+
+MAX_COMPARED = 2000
 
 
 @attrs.frozen
@@ -38,6 +40,14 @@ class CategoryDistance:
     """The mean distance from an agent's category to another agent's nearest, over ordered pairs."""
 
     for_game: ClassVar = GroundedGame
+
+    def build(self, stage: Stage) -> dict[str, Any]:
+        if stage.agents > MAX_COMPARED:
+            raise BadInput(
+                f"category_distance compares every pair of agents, and there are {stage.agents:,}."
+                f" The limit is {MAX_COMPARED:,}."
+            )
+        return {}
 
     def compute(self, game: Struct) -> float:
         total, pairs = 0.0, 0

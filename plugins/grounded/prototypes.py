@@ -10,8 +10,8 @@ import attrs
 import numpy as np
 
 from ...kernel import (
+    BadInput,
     Column,
-    RunFailed,
     Stage,
     Struct,
     Table,
@@ -46,6 +46,16 @@ class Prototypes(Categoriser):
             "nearest": np.zeros(MAX_OBJECTS, np.int64),
             "points": np.zeros((2, len(space.channels))),
         }
+
+    def check_start(self, stage: Stage, agent: int, given: dict[str, np.ndarray]) -> None:
+        held, placed = given["ontology"]["key"], given["prototype"]["key"]
+        whose = f"start: agent {agent} has"
+        for category in np.setdiff1d(np.r_[placed, given["lexicon"]["key"]], held)[:1]:
+            raise BadInput(
+                f"{whose} a prototype or a word for category {category}, which its ontology lacks."
+            )
+        if len(placed) != len(held) * len(stage.labels("channel") or ()):
+            raise BadInput(f"{whose} a category that needs a prototype on every channel.")
 
     def look(self: Any, game: Struct, agent: int) -> None:
         for thing in range(game.scene.size):
@@ -91,8 +101,6 @@ class Prototypes(Categoriser):
 def _nearest(self: Struct, game: Struct, agent: int, point: np.ndarray, but: int) -> int:
     """The agent's nearest prototype, `but` for one. On a tie, the oldest."""
     held, channels = entries(game.tables[self.table], agent), game.world.channels
-    if len(held) != channels * len(entries(game.ontology, agent)):
-        raise RunFailed("every category in the starting state needs a prototype on every channel.")
     if channels == 3:  # told that there are three, as in CIELAB, the compiler unrolls the loops
         return _search(game, held, point, but, 3)
     return _search(game, held, point, but, channels)

@@ -19,6 +19,7 @@ World = Sequence[Sequence[Sequence[int]]]
 
 WORLD = Kind("world", "register_worlds", methods=("make_scenes",))
 MAX_CELLS = 10**8  # scenes × categories
+MAX_DRAWN = 10**7  # the same for a random world, which tries hundreds of objects for each scene
 _EQUATION_1 = ((1, 2), (3, 4)), ((1, 3), (2, 4)), ((1, 4), (2, 3))
 _TRIES, _BATCH = 10_000, 100
 
@@ -52,6 +53,12 @@ class RandomWorld:
     """How many values each object has."""
     size: int = attrs.field(default=10, validator=between(1, 10_000))
     """How many scenes there are."""
+
+    def __attrs_post_init__(self) -> None:
+        if (drawn := self.size * self.channels * self.categories) > MAX_DRAWN:
+            raise BadInput(
+                f"size × channels × categories come to {drawn:,}. The limit is {MAX_DRAWN:,}."
+            )
 
     def make_scenes(self, rng: np.random.Generator) -> World:
         for _ in range(1000):

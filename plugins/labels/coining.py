@@ -31,6 +31,7 @@ from ...kernel import (
     uniform,
 )
 from ..population.game import turn_over
+from ..population.starting import check_entries, given_states
 from .concepts import (
     ASSERTED,
     COMPOSITE,
@@ -50,10 +51,9 @@ from .concepts import (
     recall_concept,
     remember,
 )
+from .given import check_concepts, check_memory
 from .weights import DIMENSION, Weights, converse, draw_weights
 from .worlds import WORLD
-
-MAX_REMEMBERED = 10**7
 
 
 def born(game: Struct, agent: int) -> None:
@@ -132,6 +132,7 @@ def check(game: Struct, agent: int, elements: np.ndarray, composite: int) -> Non
         put(game.coined, agent, composite, 0, game.step, game.cause.coin)
 
 
+_MEMORY = Table("memory", (Column("slot"), DIMENSION))
 _SAYS = "{speaker} asserts {composite} and adds {word}. "
 _EVIDENCE = (
     "(in {exemplars} exemplars, the mean of x{attribute} was {emergence} beyond that of either"
@@ -171,7 +172,7 @@ class Coining(Weights):
         Table("exemplars", (COMPOSITE,), "count"),
         Table("coined", (COMPOSITE,), "step"),
         Table("heard", (), "elements"),
-        Table("memory", (Column("slot"), DIMENSION)),
+        _MEMORY,
     )
     columns: ClassVar = (*Weights.columns, COMPOSITE, Column("word", "word"))
     outcomes: ClassVar = (
@@ -219,16 +220,22 @@ class Coining(Weights):
                 f"game.min_exemplars is {self.min_exemplars}, but game.memory_size is only"
                 f" {self.memory_size}, so no agent could ever coin a word."
             )
-        if (held := stage.agents * self.memory_size * dimensions) > MAX_REMEMBERED:
-            raise BadInput(
-                f"agents × game.memory_size × dimensions is {held:,} numbers to remember."
-                f" The limit is {MAX_REMEMBERED:,}."
-            )
+        remembered = stage.agents * self.memory_size * dimensions
+        check_entries(remembered, "agents × game.memory_size × dimensions")
         finding = Struct(
             dimension=0, emergence=0.0, standard_error=0.0, exemplars=0,
             first=0.0, second=0.0, third=0.0, threshold=0.0,
         )  # fmt: skip
         return built | {"finding": finding, "recalled": np.zeros((self.memory_size, dimensions))}
+
+    def populate(self, stage: Stage) -> dict[str, Any]:
+        fields, dimensions = super().populate(stage), stage.part(WORLD).dimensions
+        for agent, given in given_states(stage, fields["starting"]):
+            check_memory(agent, given, self.memory_size, dimensions)
+            check_concepts(agent, given, dimensions)
+        # The slots that a state leaves out stay, blank.
+        fields["starting"].replaces[:, self.tables.index(_MEMORY)] = False
+        return fields
 
 
 @hookimpl

@@ -16,6 +16,7 @@ from .checks import numbers, positives, proportions, tuples
 
 Pairs = tuple[tuple[float, float], ...]
 
+MAX_DIMENSIONS = 1000  # each is a column of the log, and SQLite allows 2,000
 _KNOTS = 2048  # on each side of the median
 
 
@@ -56,6 +57,12 @@ def require_environment(environment: Any) -> None:
         raise BadInput(
             f"weights need a world of at least 2 dimensions, not {environment.dimensions}."
         )
+    _check_size(environment.dimensions)
+
+
+def _check_size(dimensions: int) -> None:
+    if dimensions > MAX_DIMENSIONS:
+        raise BadInput(f"the world has {dimensions:,} dimensions: the limit is {MAX_DIMENSIONS:,}.")
 
 
 def elements(environment: Environment, uniforms: np.ndarray) -> np.ndarray:
@@ -151,6 +158,7 @@ class _Tabulated:
         if len(set(counts.values())) > 1:
             told = ", ".join(f"{name} has {count}" for name, count in counts.items())
             raise BadInput(f"Mismatched dimensions: {told}.")
+        _check_size(max(counts.values()))  # before each is tabulated
         ranges = ranges or ((0.0, 1.0),) * max(counts.values())
         if any(low == high for low, high in ranges):
             raise BadInput(f"ranges must each be wider than a point for {type(self).__name__}.")

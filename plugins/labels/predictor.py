@@ -15,6 +15,8 @@ from .checks import numbers, positives, proportions, tuples
 from .drift import POINTS, Drift
 from .environments import Environment, Pairs, require_environment
 
+MAX_DIMENSIONS = 20  # its work grows as their cube
+
 _MODELS = ("lewis-lawry", "altered")
 _SAME = 1e-6  # weights closer than this are one
 _FEWEST = 200  # sampled dialogues that must update at a root, for it to be trusted
@@ -87,6 +89,11 @@ def predict(
     if model not in _MODELS:
         raise BadInput(f'There is no model "{model}". {suggest(str(model), _MODELS)}')
     require_environment(environment)
+    if environment.dimensions > MAX_DIMENSIONS:
+        raise BadInput(
+            f"The world has {environment.dimensions:,} dimensions, and the predictor's limit is"
+            f" {MAX_DIMENSIONS}. Play the game instead."
+        )
     drift = Drift(environment, np.sort(reliabilities, axis=None), model == "altered")
 
     frozen = _frozen(drift)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...kernel import (
     NO_WORD,
+    BadInput,
     Stage,
     Stream,
     Struct,
@@ -22,9 +23,10 @@ from ..population.network import draw_edge, edge_in_turn
 from .coining import Coining, produce
 from .concepts import composite_of, membership, signed
 from .weights import fit_of
-from .worlds import draw_element
+from .worlds import WORLD, draw_element
 
 WORD, CONJUNCTION, LABEL = range(3)
+MAX_DRAWN = 10**9  # values, each time that a measure is taken
 
 
 @attrs.frozen
@@ -39,6 +41,12 @@ class _Trials:
     """What the scores with the word, the conjunction and the label each count for."""
 
     def build(self, stage: Stage) -> dict[str, Any]:
+        drawn = self.trials * (1 + self.distractors) * stage.part(WORLD).dimensions
+        if drawn > MAX_DRAWN:
+            raise BadInput(
+                f"measures: trials × (distractors + 1) × dimensions come to {drawn:,}."
+                f" The limit is {MAX_DRAWN:,}."
+            )
         # Streams of one name give the same draws, so all four measures score the same trials.
         return {"draws": stage.stream("utility")}
 

@@ -29,6 +29,7 @@ from ...kernel import (
     uniform,
 )
 from ..population import PopulationGame
+from ..population.starting import check_entries
 from .updates import WEIGHT_UPDATE
 from .worlds import WORLD, build_world, draw_element
 
@@ -149,6 +150,7 @@ class Weights(PopulationGame):
 
     def build(self, stage: Stage) -> dict[str, Any]:
         world, notes = build_world(stage), stage.setup.notes
+        check_entries(stage.agents * self.asserted(world.dimensions), "agents × dimensions")
         xs = [stage.add_column(Column(f"x{at + 1}", "number")) for at in range(world.dimensions)]
         note_tables = [stage.add_table(Table(name, (DIMENSION,))) for name in notes]
         return super().build(stage) | {

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ...kernel import BadInput, Kind, RunFailed, Stage, Stream, Struct, hookimpl, uniform
+from ...kernel import Kind, RunFailed, Stage, Stream, Struct, hookimpl, uniform
 from .environments import Beta, Emergent, Environment, Normal, Rows, Uniform, require_environment
 from .table import Objects
 
 WORLD = Kind("world", "register_worlds", methods=("attribute",))
-MAX_DIMENSIONS = 1000  # each is a column of the log, and SQLite allows 2,000
 
 
 def dimension_names(environment: Environment) -> list[Any]:
@@ -20,10 +19,6 @@ def dimension_names(environment: Environment) -> list[Any]:
 def build_world(stage: Stage) -> Struct:
     environment = stage.part(WORLD)
     require_environment(environment)
-    if environment.dimensions > MAX_DIMENSIONS:
-        raise BadInput(
-            f"the world has {environment.dimensions:,} dimensions: the limit is {MAX_DIMENSIONS:,}."
-        )
     stage.label("dimension", dimension_names(environment))
     return Struct(
         environment=stage.bind(environment),

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import attrs
 
 from ...kernel import (
+    FIXED,
     PER_GROUP,
     Cause,
     Column,
@@ -60,7 +61,7 @@ _SAYS = "{speaker} says {word} for object {object}. "
 class Naming(LexiconGame):
     """Agree on a name for each object (Baronchelli et al. 2006)."""
 
-    objects: int = attrs.field(default=1, validator=between(1, 100_000))
+    objects: int = attrs.field(default=1, validator=between(1, 100_000), metadata=FIXED)
     """How many things there are to name."""
     hearer_forgets: bool = attrs.field(default=False, metadata=PER_GROUP)
     """Whether a hearer that adopts a word drops its others for that object."""

@@ -147,9 +147,20 @@ class Random(Generated):
         return _pairs_within(agents, round(agents * self.degree / 2), rng)
 
 
+def _sample(possible: int, count: int, rng: Generator) -> np.ndarray:
+    """Different numbers below `possible`. For a large share, NumPy would list every one."""
+    if possible <= 4 * MAX_EDGES or count <= possible // 50:
+        return rng.choice(possible, count, replace=False)
+    drawn = np.empty(0, np.int64)
+    while len(drawn) < count:
+        drawn = np.sort(np.r_[drawn, rng.integers(possible, size=count - len(drawn))])
+        drawn = drawn[np.r_[True, drawn[1:] != drawn[:-1]]]
+    return drawn
+
+
 def _pairs_within(agents: int, count: int, rng: Generator) -> np.ndarray:
     """Every pair is an agent and a step of up to half way round a circle: number them so."""
-    reach, near = np.divmod(rng.choice(math.comb(agents, 2), count, replace=False), agents)
+    reach, near = np.divmod(_sample(math.comb(agents, 2), count, rng), agents)
     return np.c_[near, (near + reach + 1) % agents]
 
 
@@ -245,7 +256,7 @@ class Communities(Generated):
             pairs.append(block.start + _pairs_within(len(block), count, rng))
         for block in blocks[:-1]:
             possible = len(block) * (agents - block.stop)
-            drawn = rng.choice(possible, rng.binomial(possible, self.between), replace=False)
+            drawn = _sample(possible, int(rng.binomial(possible, self.between)), rng)
             pairs.append(np.c_[block.start + drawn % len(block), block.stop + drawn // len(block)])
         return np.concatenate(pairs)
 

@@ -5,14 +5,16 @@ agents with those numbers.
 """
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
 import numpy as np
 
-from ...kernel import Kind, Stage, Struct, entries, hookimpl, put, records, remove
+from ...kernel import BadInput, Kind, Stage, Struct, entries, hookimpl, put, records, remove
 
 ENTRY = records(table="i8", key="i8", subkey="i8", value="f8")
+MAX_ENTRIES = 20_000_000  # at step 0, which is played and logged in one piece
 
 
 def _shorthand(value: Any) -> Any:
@@ -56,7 +58,24 @@ def build_start(stage: Stage) -> Struct:
         replaces[index, list(own.replaces)] = True
         given.append(own.entries)
         held += len(own.entries)
+    check_entries(int(np.diff(spans).sum()), "the entries of all agents' starting states")
     return Struct(entries=np.concatenate(given).view(ENTRY), spans=spans, replaces=replaces)
+
+
+def check_entries(count: int, what: str) -> None:
+    if count > MAX_ENTRIES:
+        raise BadInput(f"{what} come to {count:,}. The limit is {MAX_ENTRIES:,}.")
+
+
+def given_states(stage: Stage, starting: Struct) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
+    """For a game to check: each agent that is given entries, and those by their table's name."""
+    names = [table.name for table in stage.story().tables]
+    firsts, lasts = starting.spans.T
+    agents = np.flatnonzero(firsts < lasts)
+    shared = (firsts[agents].astype(np.int64) << 32) + lasts[agents]
+    for agent in agents[np.unique(shared, return_index=True)[1]].tolist():  # one for all alike
+        given = starting.entries[firsts[agent] : lasts[agent]]
+        yield agent, {name: given[given["table"] == at] for at, name in enumerate(names)}
 
 
 def endow(game: Struct, agent: int) -> None:

@@ -1,12 +1,16 @@
 import collections
 import itertools
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from made_up import live_run
 
+from whorf.kernel import BadInput
 from whorf.lab import open_log, run
 from whorf.plugins.labels import Coining, Emergent, Uniform
+from whorf.plugins.labels.utility import Utility
 
 NAMES = {(1, 1): "L1 ∧ L2", (1, 0): "L1 ∧ ¬L2", (0, 1): "¬L1 ∧ L2", (0, 0): "¬L1 ∧ ¬L2"}
 SHARED = {"use": "word_agreement", "composite": "++", "name": "shared"}
@@ -54,12 +58,12 @@ def test_the_four_utilities_score_the_same_trials():
     assert label.mean() == pytest.approx(43 / 80, abs=0.007)
 
 
+@pytest.mark.filterwarnings("ignore:overflow")  # draws wrap around on purpose
 def test_a_tie_shares_the_point():
-    class Plain(Coining):
-        compiled = False
-
-    world, measure = Uniform([[0.7, 0.7]] * 3), {"use": "utility", "trials": 5, "name": "utility"}
-    assert play(Plain, world=world, games=0, measures=[measure]).runs()["utility"] == [0.2]
+    """In plain Python, since another kind of world would be compiled afresh."""
+    game = live_run("coining", world=Uniform([[0.7, 0.7]] * 3), measures=[]).game
+    measure = SimpleNamespace(trials=5, distractors=4, credit=Utility.credit, draws=game.encounters)
+    assert Utility.compute(measure, game) == 0.2
 
 
 class Agent:
@@ -246,6 +250,7 @@ def test_a_newcomer_remembers_nothing():
         ("game.memory_size=10", "no agent could ever coin a word"),
         ("game.check_every=0", "game.check_every must be from 1"),
         ("agents=1000000", "The limit is"),
+        ('measures=[{use="utility",trials=10000000,distractors=99}]', "The limit is"),
         ('measures=[{use="weight_mean",dimension=3}]', "no weight on dimension 3"),
     ],
 )
@@ -253,3 +258,44 @@ def test_bad_input_is_named(whorf, setting, message):
     result = whorf("run", "coining", "--set", setting)
     assert result.code == 2
     assert message in " ".join(result.err.split())
+
+
+def starting_with(rows, **settings):
+    """Agent 0 has these rows of (table, composite, slot, dimension, value), besides weights."""
+    held = [(agent, "weights", "", "", 1, 1) for agent in (0, 1)] + [(0, *row) for row in rows]
+    names = "agent", "table", "composite", "slot", "dimension", "value"
+    start = {"use": "table", "data": dict(zip(names, zip(*held, strict=True), strict=True))}
+    return play(agents=2, start=start, measures=[], **{"games": 0} | settings).run()
+
+
+PET_FISH = [
+    ("attribute", "L1 ∧ L2", "", "", 3),
+    *(("prototype", "L1 ∧ L2", "", dimension, 0.8) for dimension in (1, 2, 3)),
+    ("threshold", "L1 ∧ L2", "", "", 0.5),
+    ("emergence", "L1 ∧ L2", "", "", 0.2),
+]
+ONE_ELEMENT = [("heard", "", "", "", 1), *(("memory", "", 0, at, 0.25) for at in (1, 2, 3, 4))]
+
+
+def test_a_typed_state_need_not_list_the_blank_slots_of_memory():
+    agent = starting_with(PET_FISH + ONE_ELEMENT, games=10).state().agent(0)
+    assert (agent.heard, agent.memory[0, 4], agent.attribute) == (6, 0.25, {"L1 ∧ L2": 3})
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (PET_FISH[1:], "agent 0 for L1 ∧ L2 needs an attribute from 3 to 4"),
+        ([("attribute", "L1 ∧ L2", "", "", 5), *PET_FISH[1:]], "an attribute from 3 to 4"),
+        ([("attribute", "L1 ∧ L2", "", "", 4), *PET_FISH[1:]], "on dimensions 1, 2 and 4"),
+        (PET_FISH[:4], "needs a threshold"),
+        (PET_FISH[:5], "needs an emergence"),
+        ([("heard", "", "", "", -1)], "has heard of -1 elements"),
+        (ONE_ELEMENT[:-1], "needs 1 slots of 4 dimensions"),
+        ([("memory", "", 200, 1, 0.5)], "201 slots of memory, but game.memory_size is 200"),
+        ([("memory", "", 0, 1, 7)], "an attribute of 7"),
+    ],
+)
+def test_a_state_that_no_agent_could_have_is_refused(rows, message):
+    with pytest.raises(BadInput, match=message):
+        starting_with(rows)

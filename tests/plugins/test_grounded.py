@@ -110,6 +110,11 @@ def test_nothing_outlives_its_category(game):
             assert agent.prototype.keys() == set(itertools.product(agent.ontology, CIELAB))
 
 
+def test_comparing_every_pair_of_a_large_population_is_refused():
+    with pytest.raises(BadInput, match="The limit is 2,000"):
+        play("colours", agents=2001, measures=["category_distance"])
+
+
 def test_replay_and_audit_say_what_a_category_is(whorf):
     play("talking-heads", **{"game.max_idle": 100})
     (agent,) = whorf("replay", "whorf.db", "--agent", 0, "--json").json["agents"]
@@ -172,6 +177,13 @@ def test_a_run_goes_on_without_its_file(game):
     assert not verify("whorf.db", rerun=True).faults
 
 
+def test_the_name_of_a_tables_file_is_no_part_of_the_digest():
+    for name in ("one", "other"):
+        Path(f"{name}.csv").write_text(lines("{},{}\n"))
+        play("colours", games=50, world={"use": "table", "path": f"{name}.csv"}, log=f"{name}.db")
+    assert verify("one.db").digest == verify("other.db").digest
+
+
 def test_a_fork_keeps_the_meaning_of_its_agents_categories():
     play("talking-heads")
     shallow = fork("whorf.db", 1, 1999, jobs=1, **{"categoriser.max_depth": 1}).run()
@@ -218,7 +230,7 @@ def test_a_scene_that_is_too_rare_ends_the_run_and_names_the_constraint(whorf):
 def test_a_third_categoriser_learns_and_is_resumed_exactly():
     own = {"plugins": [SPHERES], "jobs": 1}
     plan = {"measure_every": 1000, "sweep": {"games": [10_000, 4321]}, "game.max_idle": 100}
-    play("colours", categoriser="spheres", **plan, **own)
+    play("colours", categoriser="spheres", measures=["success_rate"], **plan, **own)
     resume("whorf.db", 2, games=10_000, **own)
     whole, resumed = map(open_log("whorf.db").run, (1, 2))
     assert history(whole)[0] == history(resumed)[0]

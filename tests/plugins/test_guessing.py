@@ -174,3 +174,9 @@ def test_each_inhibition_rule_hits_the_rivals_that_it_says(rule, synonym, homony
     lexicon = {(1, "a"): 0.8, (1, "b"): 0.5, (4, "a"): 0.6}
     _, speaker, _ = one_game(lexicon, {(1, "a"): 0.5}, inhibition=rule)
     assert [speaker.lexicon.get(key) for key in lexicon] == pytest.approx([0.8, synonym, homonym])
+
+
+def test_a_random_world_past_the_limit_is_refused_before_it_is_drawn(whorf):
+    sizes = "size=10000", "channels=100", "categories=1000", "use=random"
+    result = whorf("run", "guessing", *(f"--set=world.{each}" for each in sizes))
+    assert (result.code, "The limit is 10,000,000" in result.err) == (2, True), result.err

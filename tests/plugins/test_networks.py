@@ -299,3 +299,17 @@ def test_communities_that_settled_apart_take_one_word_once_they_meet(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "docs" / "examples" / "contact.py"))
     wins = re.search(r"between = 0.5: large wins in (\d+) runs", capsys.readouterr().out)
     assert int(wins[1]) > 10  # of 20
+
+
+def test_a_fork_cannot_reweigh_a_graph_that_it_no_longer_has():
+    graph = nx.Graph([(a, b, {"weight": weight}) for a, b, weight in EDGES])
+    play(network=graph, games=20)
+    with pytest.raises(BadInput, match="weight cannot change unless"):
+        fork("whorf.db", 1, 10, jobs=1, **{"network.weight": False})
+
+
+def test_a_large_dense_network_has_its_number_of_edges_spread_evenly(monkeypatch):
+    monkeypatch.setattr("whorf.plugins.population.generated.MAX_EDGES", 10_000)
+    degrees = [degree for _, degree in graph_of(Random(degree=40), 400).degree]
+    assert sum(degrees) == 400 * 40
+    assert np.var(degrees) == pytest.approx(40 * 0.9, rel=4 * (2 / 400) ** 0.5)  # binomial

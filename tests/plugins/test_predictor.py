@@ -208,6 +208,8 @@ class TooLarge(Echo):
         (lambda: predict(FIGURE_2A, model="alterd"), 'Did you mean "altered"'),
         (lambda: predict([[0, 1], [0, 1]]), "not an environment"),
         (lambda: predict(Uniform([[0, 1]])), "at least 2 dimensions"),
+        (lambda: predict(Uniform([[0, 1]] * 21)), "the predictor's limit is 20"),
+        (lambda: Beta([2] * 100_000, [2] * 100_000), "the limit is 1,000"),
         (lambda: predict(TooLarge()), "Attribute 0 of TooLarge must be from 0 to 1, not 1.5"),
         (lambda: Uniform([[0, 1], [0.5, 0.2]]), r"reversed range: \[0.5, 0.2\]"),
         (lambda: Uniform([[0, 2], [0, 1]]), "ranges must be from 0 to 1"),

@@ -168,3 +168,26 @@ def test_bad_words_get_their_message(start, message):
     with pytest.raises(BadInput) as error:
         play(start=start, **{"game.objects": 2})
     assert message in str(error.value)
+
+
+PROTOTYPE = "0,prototype,7,L*,,50\n0,prototype,7,a*,,0\n0,prototype,7,b*,,0\n"
+
+
+@pytest.mark.parametrize(
+    ("game", "rows", "message"),
+    [
+        ("guessing", "0,ontology,1,,,0\n", "row 2 gives a category a strength of 0"),
+        ("colours", "0,ontology,7,,,1\n", "needs a prototype on every channel"),
+        ("colours", "0,ontology,8,,,1\n" + PROTOTYPE, "category 7, which its ontology lacks"),
+        ("colours", "0,lexicon,7,,red,1\n", "category 7, which its ontology lacks"),
+    ],
+)
+def test_categories_that_no_agent_could_have_are_refused(game, rows, message):
+    Path("state.csv").write_text("agent,table,category,channel,word,value\n" + rows)
+    with pytest.raises(BadInput, match=message):
+        play(game, start="state.csv")
+
+
+def test_more_starting_entries_than_the_limit_are_refused():
+    with pytest.raises(BadInput, match=r"come to 21,000,000\. The limit is 20,000,000"):
+        play(agents=1_000_000, start={"words": [f"w{at}" for at in range(21)]})
