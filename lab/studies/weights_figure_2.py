@@ -44,7 +44,7 @@ def analyse(log: Log) -> Iterator[Claim | Figure]:
         runs = [select(log, case, {W: w}) for w in ws]
         found = np.array([[last(each, measure) for each in runs] for measure in MEASURES])
         expected = np.transpose([predicted(each) for each in runs])
-        yield from claims(case, np.array(ws), *found, expected[0])
+        yield from claims(case, np.array(ws), found[0], found[1], expected[0])
         ranges = " × ".join(f"U[{a:g}, {b:g}]" for a, b in runs[0].run().settings["world.ranges"])
         for row, name in enumerate(MEASURES.values()):
             ax = axes[2 * row + column]

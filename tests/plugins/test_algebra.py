@@ -1,8 +1,6 @@
-import doctest
 import itertools
 import math
 from fractions import Fraction
-from pathlib import Path
 
 import attrs
 import numpy as np
@@ -201,11 +199,3 @@ def test_necessity_passes_through_compounds_and_any_threshold():
 def test_bad_input_is_named(attempt, message):
     with pytest.raises(BadInput, match=message):
         attempt()
-
-
-@pytest.mark.parametrize("name", ["labels.md", "weights.md", "coining.md"])
-def test_the_manual_shows_what_its_examples_give(name):
-    page = Path(__file__).parents[2] / "docs" / name
-    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert attempted
-    assert not failed

@@ -100,7 +100,7 @@ TIES = Rows([[0.75, 0.25, 0.6], [0.9, 0.4, 0.6], [0.5, 0.5, 0.5], [0.6, 0.1, 0.7
 def test_every_logged_dialogue_follows_the_model(world, rule):
     groups = {"vague": {"members": [1], "game": {"reliability": 0.6}}}
     logged = play(
-        Weights(reliability=0.8),
+        (Plain if world is TIES else Weights)(reliability=0.8),
         world=world,
         weight_update=rule,
         agents=4,
@@ -290,11 +290,11 @@ class Mirror:
 
 
 def test_an_outside_world_is_played_and_its_values_checked():
-    rows = play(world=Mirror(), games=50).run().played()
+    rows = play(world=Mirror(), games=50, measures=[]).run().played()
     assert len(set(rows["x1"])) == 50
     assert rows["x2"] == [x / 2 for x in rows["x1"]]
     with pytest.raises(RunsFailed, match="not from 0 to 1"):
-        play(world=Mirror(2.0))
+        play(world=Mirror(2.0), measures=[])
 
 
 FRUIT = "name,size,sweet,ripe\nfig,4,0.9,0.2\nlime,6,0.1,0.4\nmelon,24,0.7,1\n"
@@ -335,7 +335,7 @@ def test_a_saved_spreadsheet_and_a_frame_give_the_run_of_the_clean_file():
     Path("saved.csv").write_bytes(saved.encode())
     sources = {"path": "fruit.csv"}, {"path": "saved.csv"}, {"data": polars.read_csv("fruit.csv")}
     world = {"use": "table", "columns": ["ripe", "sweet"], "scale": True}
-    clean, *others = (play(Plain, world=world | each, games=90).run() for each in sources)
+    clean, *others = (play(world=world | each, games=90).run() for each in sources)
     expected = [(0, 1), (0.25, 0), (1, 0.75)]
     assert np.array(sorted(elements_of(clean, 2))) == pytest.approx(np.array(expected))
     assert all(other.played() == clean.played() for other in others)
@@ -364,6 +364,7 @@ def test_runs_of_different_dimensions_share_a_view():
         (["world.ranges=[[0,1]]"], "at least 2 dimensions, not 1"),
         ([f"world.ranges={[[0, 1]] * 1001}"], "the limit is 1,000"),
         (["world=beta", "world.alpha=[1,2,3]"], "Mismatched dimensions: alpha has 3, beta has 2"),
+        (["agents=10000000", f"world.ranges={THREE}"], "agents × dimensions come to 30,000,000"),
         (["world=equation-1"], "does not suit this game"),
         (['measures=[{use="weight_sd",dimension=3}]'], "no weight on dimension 3"),
         (["world=table"], "needs a table of objects"),
