@@ -86,8 +86,6 @@ class Stage:
 
     def add_table(self, table: Table) -> int:
         """A table that only some runs need. Returns its place in `game.tables`."""
-        if table.name in {"agent", *(each.name for each in self._tables)}:
-            raise BadInput(f'the name "{table.name}" is taken by one of the game\'s tables.')
         self._tables.append(table)
         return len(self._tables) - 1
 

@@ -1,5 +1,6 @@
 """How to speak of a game, as data. It is logged, so any game's story is told without its plugin."""
 
+import collections
 import re
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -7,6 +8,8 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 from attrs.validators import in_, matches_re
+
+from .errors import BadInput
 
 _name = matches_re(r"[a-z][a-z0-9_]*")
 
@@ -62,6 +65,19 @@ class Story:
     tables: tuple[Table, ...]
     outcomes: tuple[Outcome, ...]
     causes: tuple[Cause, ...]
+
+    def __attrs_post_init__(self) -> None:
+        for what, items, taken, limit in (
+            ("column", self.columns, ["run", "step"], 1990),  # SQLite allows 2,000
+            ("table", self.tables, ["agent", "group", "label", "number", "state"], 256),
+            ("outcome", self.outcomes, [], 256),
+            ("cause", self.causes, [], 256),  # a change holds its table and cause in a byte each
+        ):
+            names = collections.Counter([*taken, *(item.name for item in items)])
+            if not 0 < len(items) <= limit:
+                raise BadInput(f"a game needs from 1 to {limit:,} {what}s, not {len(items):,}.")
+            for name in (name for name in names if names[name] > 1):
+                raise BadInput(f'a game cannot have another {what} called "{name}".')
 
     @property
     def row(self) -> np.dtype:

@@ -102,10 +102,8 @@ class Writer:
         return self.db.execute("SELECT coalesce(max(run), 0) + 1 FROM legs").fetchone()[0]
 
     def add_legs(self, legs: Sequence[Leg], setup_seal: str) -> None:
-        self._insert(
-            "legs", [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs]
-        )
-
+        rows = [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs]
+        self._insert("legs", rows)
         self._insert("reservations", [(max(leg.run for leg in legs), len(legs))])
 
     def add_later_measure(self, later: schema.LaterMeasure, points: np.ndarray) -> None:
@@ -204,9 +202,8 @@ class Writer:
         return self.db.conn.execute(sql, rows[-1]).lastrowid or 0
 
     def _row_table(self, setup: int) -> str:
-        return self.db.execute("SELECT row_table FROM setups WHERE setup = ?", [setup]).fetchone()[
-            0
-        ]
+        sql = "SELECT row_table FROM setups WHERE setup = ?"
+        return self.db.execute(sql, [setup]).fetchone()[0]
 
     def _measure_id(self, name: str) -> int:
         self._insert("measure_names", [(None, name)], "OR IGNORE")

@@ -335,3 +335,16 @@ def test_uncompiled_a_rule_can_print_and_break_in_real_games_only(monkeypatch, c
     steps = [float(line.split()[1]) for line in capsys.readouterr().out.splitlines()]
     assert len(stops) == len(steps) > 0
     assert steps == sorted(steps)
+
+
+@attrs.frozen
+class Clashes:
+    notes = {"lexicon": 0.0}
+
+    def update(self, use):
+        return use.strength
+
+
+def test_a_note_cannot_take_a_tables_name():
+    with pytest.raises(BadInput, match='another table called "lexicon"'):
+        play(update=Clashes(), compiled=False)
