@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..replay.exporting import export as export
     from .describing import list_plugins as list_plugins
     from .effects import effect as effect
+    from .explorer import view as view
     from .forking import fork as fork
     from .measuring import measure as measure
     from .playing import RunsFailed as RunsFailed
