@@ -8,18 +8,18 @@ import attrs
 import numpy as np
 
 from ..kernel import WhorfError
-from ..kernel.formats import Chain, Changes, Span, compress
+from ..kernel.formats import Chain, Span, compress
 from ..kernel.parts import Setup
 from ..kernel.run import Block, Checkpoint, state_digest
 from ..kernel.schema import Leg, Recipe
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
-from ..replay.checking import course, decisive
-from ..replay.spans import Fold, Spans
+from ..replay.digests import course, decisive
+from ..replay.spans import Fold, Spans, snapshot_of
 from .playing import RunsFailed, Task, Workers, play
 from .progress import Progress
 from .rerunning import Rerun, given_words, history
-from .restoring import Restorer, parent_of
+from .restoring import Restorer, check_playable, parent_of
 from .retelling import retold, retold_state
 
 _RECORDING = ("games", "repeats", "until", "keep", "measures", "measure_every")
@@ -81,6 +81,8 @@ def _task(run: LoggedRun, writer: Writer, restorer: Restorer) -> Task:
         counts = sum(_tally(setup, span, since) for span in stored.since(since))
         state, words = run.entries(stored.last), given_words(run)
         start = Checkpoint(stored.last, state, counts, stored.chain, words=words)
+    if start.state is not None:
+        check_playable(run, setup, start.step, start.state)
     return Task(leg, setup, attrs.evolve(start, materials=materials))
 
 
@@ -112,7 +114,7 @@ def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Ch
         snapshot, unsaved = None, unsaved + len(span.changes or ())
         if unsaved >= max(2**16, 2 * len(fold.settled)):
             state = retold_state(fold.state(), source.story, run.story)
-            snapshot, unsaved = _snapshot(state, span.last), 0
+            snapshot, unsaved = compress(snapshot_of(state, span.last)), 0
         if span.last > stored.last:
             materials = restorer.materials(source, source.leg_at(span.first))
             fresh = materials if span.first == run.leg_at(span.first).first else {}
@@ -120,10 +122,6 @@ def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Ch
             writer.append(run.leg_at(span.first), block)
     state = retold_state(fold.state(), source.story, run.story)
     return Checkpoint(step, state, counts, chain, words=words, unsaved=unsaved)
-
-
-def _snapshot(state: Changes, step: int) -> bytes:
-    return compress(attrs.evolve(state, step=np.full(len(state), step)).encode(step))
 
 
 def _check_recovered(run: LoggedRun) -> None:

@@ -1,6 +1,5 @@
 """`fork`: new runs that share a parent's history up to a step, and then go their own way."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -15,7 +14,8 @@ from ..kernel.run import Checkpoint
 from ..kernel.schema import Leg, Recipe
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
-from ..replay.checking import course, is_path, played_legs
+from ..replay.checking import is_material
+from ..replay.digests import course, is_path, played_legs
 from ..replay.spans import Spans
 from .choosing import fields_of
 from .continuing import carry_on, concluded, decides, rules_of, source_of
@@ -113,10 +113,12 @@ class _Planner:
         self.restorer = restorer
         self._prepared: dict[Any, tuple[Variant, Setup, Recipe]] = {}
         self._said: set[str] = set()
+        self._sound: set[tuple[int, int]] = set()
 
     def branch(
         self, parent: LoggedRun, asked: int | None, condition: str | None, layers: list[Layer]
     ) -> Branch:
+        parent.check_length()
         last = Spans(parent).last
         forked_at = step = last if asked is None else asked
         if last < 0:
@@ -183,6 +185,11 @@ class _Planner:
     ) -> None:
         """Raise now whatever would stop the copying, so that no run is left that cannot go on."""
         source = source_of(parent, step)
+        if (source.number, step) not in self._sound:
+            Spans(source).check_up_to(step)
+            for leg, _ in played_legs(source, step):
+                self.restorer.materials(source, leg)
+            self._sound.add((source.number, step))
         check_retelling(source.story, recipe.story, setup, step)
         if source.settings["keep"] == "measures":
             for leg, _ in played_legs(source, step):
@@ -236,22 +243,17 @@ def _surviving(logged: Recipe, layers: Sequence[Layer]) -> Layer:
         if key != "game" and getattr(use, "__name__", use) != source.use:
             gone = own  # so that a part which is replaced need not be loaded
         elif any(name in given for name in own) and any(is_path(n) and settings[n] for n in own):
-            gone = [name for name in own if _is_material(settings[name])]  # its file is read again
+            gone = [name for name in own if is_material(settings[name])]  # its file is read again
         else:
             gone = []
         settings = {name: value for name, value in settings.items() if name not in gone}
     return settings
 
 
-def _is_material(value: Any) -> bool:
-    return isinstance(value, dict) and value.keys() == {"material"}
-
-
 def _reserve(writer: Writer, branches: Sequence[Branch], swept: Sequence[str]) -> range:
     """Write the legs of every fork. Those that it copies are told in the fork's own story."""
     store, setups = branches[0].parent.store, {}
-    earlier = dict(store.query("SELECT experiment, swept FROM experiments"))
-    inherited = (key for b in branches for key in json.loads(earlier[b.parent.legs[-1].experiment]))
+    inherited = (key for b in branches for key in store.swept(b.parent.legs[-1].experiment))
     changes = (
         key for b in branches for key in changed(b.parent.settings, b.recipe.settings)
         if decides(key) and key != "seed" and key in b.recipe.settings and key in b.parent.settings

@@ -22,13 +22,13 @@ from ..kernel.story import Story
 from ..kernel.words import name_of
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
-from ..replay.checking import played_legs
+from ..replay.digests import played_legs
 from ..replay.spans import Fold, Spans, within
 from .choosing import Choice, as_table
 from .picking import LogLike, Runs, pick
 from .rerunning import given_words, history
 from .resolving import measure_name
-from .restoring import Restorer, code_of, listed
+from .restoring import Restorer, check_playable, code_of, listed
 from .retelling import retold_state
 
 
@@ -186,6 +186,7 @@ class _Job:
         run, leg, part = self.run, self.run.leg_at(step), self._choice.part
         if not self._of_state:
             setup, start, story = self._stage(leg)
+            check_playable(run, setup, step, entries)
             state = retold_state(entries, run.story, story)
             start = attrs.evolve(start, step=step, state=state, counts=counts)
             return Run(setup, leg.seed, self._restorer.preparer.compiler, start).measure()[

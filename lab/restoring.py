@@ -11,12 +11,13 @@ from typing import Any
 import attrs
 
 from ..kernel import BadInput
-from ..kernel.formats import Material
+from ..kernel.formats import Changes, Material
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint
 from ..kernel.schema import Leg, Recipe
 from ..replay import Log, LoggedRun
-from ..replay.checking import material_digests
+from ..replay.bounds import check_keys
+from ..replay.checking import is_material
 from ..replay.store import Store
 from .choosing import Chooser, fields_of
 from .experiment import Layer, nest
@@ -105,7 +106,7 @@ class Restorer:
 
     def materials(self, run: LoggedRun, leg: Leg) -> dict[str, Material]:
         """Those that the leg was played with. If it has not begun, those that it inherits."""
-        if stored := material_digests(run, leg):
+        if stored := run.material_digests(leg):
             return {name: self.material(digest) for name, digest in stored.items()}
         for earlier in reversed(run.legs[: leg.leg - 1]):
             if (earlier.parent, earlier.forked_at) == (leg.parent, leg.forked_at):
@@ -133,7 +134,7 @@ class Restorer:
             return [self._live(item) for item in value]
         if not isinstance(value, dict):
             return value
-        if value.keys() == {"material"}:
+        if is_material(value):
             return self._array(value["material"])
         if value.keys() == {"python"}:
             held = (getattr(o, f.name) for o in self._objects for f in fields_of(type(o)).values())
@@ -169,6 +170,13 @@ def listed(value: Any) -> list[Any]:
 
 def changed(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     return [key for key in {**before, **after} if before.get(key, ...) != after.get(key, ...)]
+
+
+def check_playable(run: LoggedRun, setup: Setup, step: int, state: Changes) -> None:
+    """Before a state from the log is handed to code that checks no bounds."""
+    if setup.game.compiled and not setup.game.check_bounds:
+        with run.placing_damage(f"step {step}"):
+            check_keys(run.recipe, state, run.names_at(run.leg_at(step)).labels)
 
 
 def parent_of(run: LoggedRun, leg: Leg) -> LoggedRun:

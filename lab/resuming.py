@@ -1,6 +1,5 @@
 """`resume`: finishing interrupted runs, and extending finished ones."""
 
-import json
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -10,6 +9,7 @@ import attrs
 from ..kernel import BadInput, WhorfError, notice
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
+from ..replay.checking import Checker
 from ..replay.spans import Spans
 from .continuing import carry_on, concluded
 from .picking import LogLike, Runs, pick
@@ -42,11 +42,11 @@ def resume(
     played = chosen.only(each.number for each in runs)
     if not runs:
         return played
-    restorer = Restorer(chosen.store, plugins)
-    for each in runs:
+    restorer, checker = Restorer(chosen.store, plugins), Checker(chosen.store)
+    for each in runs:  # before anything is written, or damage would leave it unfinished for good
         restorer.setup(each, each.legs[-1])
-        if each.status == "finished":  # damage must not leave it unfinished for good
-            list(Spans(each).since(each.games))
+        checker.check_ending(each)
+        checker.insist()
     workers.check()
     with Writer(chosen.path) as writer:
         if resized := [each for each in runs if games not in (None, each.settings["games"])]:
@@ -89,8 +89,7 @@ def _to_play(log: Log, games: int | None, named: bool) -> list[LoggedRun]:
 
 def _add_legs(writer: Writer, runs: Sequence[LoggedRun], games: int | None) -> None:
     store, setups = runs[0].store, {}
-    swept = dict(store.query("SELECT experiment, swept FROM experiments"))
-    keys = (key for run in runs for key in json.loads(swept[run.legs[-1].experiment]))
+    keys = (key for run in runs for key in store.swept(run.legs[-1].experiment))
     experiment = writer.add_experiment("resume", list(dict.fromkeys(keys)))
     for run in runs:
         old, last = run.legs[-1], Spans(run).last

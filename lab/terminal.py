@@ -15,6 +15,7 @@ from rich.text import Text
 
 from ..replay.frames import brief
 
+_PIPE_WIDTH = 100
 _RICH_ROWS = 300  # rich lays out about 2,000 rows a second
 
 
@@ -77,7 +78,10 @@ def show(columns: Mapping[str, Sequence[Any]]) -> None:
 
 
 def show_beside(tables: Mapping[str, Mapping[str, Sequence[Any]]]) -> None:
-    console().print(Columns([_table(t, name) for name, t in tables.items()], padding=(0, 4)))
+    out, shown = console(), [_table(table, name) for name, table in tables.items()]
+    if not out.is_terminal:  # or one long table would pad all the others out to its length
+        out.width = max([_PIPE_WIDTH, *(out.measure(table).maximum for table in shown)])
+    out.print(Columns(shown, padding=(0, 4)))
 
 
 def _table(columns: Mapping[str, Sequence[Any]], title: str | None = None) -> Table:

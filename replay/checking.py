@@ -1,8 +1,9 @@
-"""Checking a log against its own seals and chains, and the digest that an author can cite."""
+"""Checking a log against its own seals and chains."""
 
+import collections
 import contextlib
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -11,10 +12,10 @@ import numpy as np
 from ..kernel import schema
 from ..kernel.errors import BadInput, DamagedLog
 from ..kernel.formats import SPAN, Chain, Changes, Span, expand, seal, snapshot_seal
-from ..kernel.schema import Leg, Recipe
+from .digests import played_legs, run_digest
 from .log import Log
 from .run import LoggedRun
-from .spans import Fold, Spans
+from .spans import Fold, Spans, snapshot_of
 from .store import Store
 
 _BY_RUN = (
@@ -39,53 +40,6 @@ class Fault:
         return f"Run {self.run}{steps}: {self.problem}."
 
 
-def is_path(key: str) -> bool:
-    return key.endswith((".path", "_path"))
-
-
-def decisive(recipe: Recipe) -> dict[str, Any]:
-    """The settings that decide what a run records, whatever its length and wherever it lies."""
-    kept = (key for key in sorted(recipe.settings) if key not in ("games", "repeats"))
-    return {key: recipe.settings[key] for key in kept if not is_path(key)}
-
-
-def played_legs(run: LoggedRun, last: int) -> list[tuple[Leg, int]]:
-    """The legs that played a step up to `last`, each with its own last step."""
-    ends = [min(leg.first - 1, last) for leg in run.legs[1:]] + [last]
-    return [(leg, end) for leg, end in zip(run.legs, ends, strict=True) if leg.first <= end]
-
-
-def course(run: LoggedRun, last: int, describe: Callable[[Leg, Recipe], Any]) -> list[Any]:
-    """[first step, description] for each leg that differs from the one before."""
-    found: list[Any] = []
-    for leg, _ in played_legs(run, last):
-        described = describe(leg, run.store.setup(leg.setup)[0])
-        if not found or found[-1][1] != described:
-            found.append([leg.first, described])
-    return found
-
-
-def material_digests(run: LoggedRun, leg: Leg) -> dict[str, str]:
-    sql = "SELECT name, digest FROM leg_materials WHERE run = ? AND leg = ?"
-    digests = dict(run.store.query(sql, run.number, leg.leg))
-    sql = "SELECT seal FROM material_seals WHERE run = ? AND leg = ?"
-    sealed = [row[0] for row in run.store.query(sql, run.number, leg.leg)]
-    plain = all(type(text) is str for pair in digests.items() for text in pair)
-    if not plain or sealed != [schema.materials_seal(leg, digests)] * bool(digests):
-        raise run.store.damaged(f"the world or other materials of run {run.number} were changed")
-    return digests
-
-
-def run_digest(spans: Spans) -> str:
-    def describe(leg: Leg, recipe: Recipe) -> list[Any]:
-        sources = sorted((key, source.text) for key, source in recipe.parts.items())
-        materials = sorted(material_digests(spans.run, leg).items())
-        return [leg.seed, list(decisive(recipe).items()), sources, materials]
-
-    chain = spans.heads[-1].digest if spans.heads else ""
-    return seal(chain, course(spans.run, spans.last, describe))
-
-
 class Checker:
     """One for each verification. What runs share, such as a world, is checked once."""
 
@@ -102,8 +56,12 @@ class Checker:
         try:
             yield
         except DamagedLog as error:
-            problem = str(error).removeprefix(f"{self.store.path} is damaged: ").rstrip(".")
-            self.faults.append(Fault(run, first, last, problem))
+            self.faults.append(Fault(run, first, last, self.store.problem(error)))
+
+    def insist(self) -> None:
+        """Raise the first fault, if there is one."""
+        for fault in self.faults:
+            raise self.store.damaged(f"in {str(fault)[0].lower()}{str(fault)[1:-1]}")
 
     def check_log(self) -> None:
         """The tables and views themselves, and that no run has come or gone."""
@@ -121,14 +79,11 @@ class Checker:
 
     def open(self, number: int) -> LoggedRun:
         try:
-            run = Log(self.store).run(number)
+            return Log(self.store).run(number)
         except DamagedLog:
             raise
         except (BadInput, TypeError):  # it has a leg, but the view of runs cannot show it
             raise DamagedLog("the run's plan or setup is missing") from None
-        if type(run.games) is not int or type(run.status) is not str:
-            raise DamagedLog("the run's length or status has been changed")
-        return run
 
     def check_run(self, run: LoggedRun) -> str | None:
         """Its digest, if it has no fault."""
@@ -141,6 +96,21 @@ class Checker:
             self._check_strays(spans)
             return run_digest(spans) if len(self.faults) == before else None
         return None
+
+    def check_ending(self, run: LoggedRun) -> None:
+        """All that going on rests on: the named words, what follows the last snapshot, the end."""
+        spans, last = Spans(run), None
+        sql = "SELECT cast(max(step) AS INTEGER) FROM snapshots WHERE run = ? AND step <= ?"
+        ((saved,),) = self.store.query(sql, run.number, spans.last)
+        if spans.heads:
+            if saved:
+                next(iter(spans))
+            since = min(saved or 0, spans.last_scheduled(spans.last))
+            last = collections.deque(spans.since(since), maxlen=1).pop()
+            if spans.keep == "games":
+                run.entries(spans.last)
+        with self.noting(run.number):
+            self._check_ends(spans, last)
 
     def _check_schema(self) -> None:
         from sqlite_utils import Database
@@ -189,13 +159,11 @@ class Checker:
 
     def _check_legs(self, spans: Spans) -> None:
         run = spans.run
-        if [leg.leg for leg in run.legs] != list(range(1, len(run.legs) + 1)):
-            raise DamagedLog("a leg of the run has been deleted")
         for leg, last in played_legs(run, spans.last):
             with self.noting(run.number, leg.first, last):
                 recipe = self.store.setup(leg.setup)[0]
                 sources = (source.text for source in recipe.parts.values())
-                used = material_digests(run, leg).values()
+                used = run.material_digests(leg).values()
                 self._check_materials(*sources, *_materials_in(recipe.settings), *used)
 
     def _check_materials(self, *digests: str) -> None:
@@ -236,7 +204,7 @@ class Checker:
         for sealed, blob in self.store.query(sql, run, step):
             if not isinstance(blob, bytes) or snapshot_seal(digest, blob) != sealed:
                 raise DamagedLog("the snapshot is not as it was written")
-            if expand(blob) != attrs.evolve(state, step=np.full(len(state), step)).encode(step):
+            if expand(blob) != snapshot_of(state, step):
                 raise DamagedLog("the snapshot does not agree with the changes")
 
     def _check_ends(self, spans: Spans, last: Span | None) -> None:
@@ -320,8 +288,13 @@ def _failed_at_once(spans: Spans) -> str:
     return attrs.evolve(spans.chain).add(empty)
 
 
+def is_material(value: Any) -> bool:
+    """Whether a logged setting stands for bulky data."""
+    return isinstance(value, Mapping) and value.keys() == {"material"}
+
+
 def _materials_in(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping) and value.keys() == {"material"}:
+    if is_material(value):
         yield value["material"]
     elif isinstance(value, Mapping | list):
         for item in value.values() if isinstance(value, Mapping) else value:

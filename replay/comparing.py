@@ -1,5 +1,6 @@
 """`diff`: what differs between two runs, or two steps of one."""
 
+import functools
 import html
 import os
 import re
@@ -155,8 +156,11 @@ def diff(
         rows = [run.played(step, step).rows()[0] for run in runs]
         told = (row | {"sentence": run.tell(row)} for run, row in zip(runs, rows, strict=True))
         game = Parting(step, *told)
-    if (step := _first_difference(runs, 0, last, _change_columns)) is not None:
-        x, y = (list(run.audit(first=step, last=step)) for run in runs)
+    # A fork drops a table that it has no use for from its whole history. That is no parting.
+    tables = {t.name for t in one.run.story.tables} & {t.name for t in two.run.story.tables}
+    changes = functools.partial(_change_columns, tables)
+    if (step := _first_difference(runs, 0, last, changes)) is not None:
+        x, y = (list(run.audit(table=tables, first=step, last=step)) for run in runs)
         change = Parting(step, _lacking(x, y), _lacking(y, x))
     return Difference(one, two, shown, last, game, change, entries)
 
@@ -223,8 +227,9 @@ def _lacking(own: list[dict[str, Any]], other: list[dict[str, Any]]) -> list[dic
     return [change for change in own if effect(change) not in shared]
 
 
-def _change_columns(run: LoggedRun, first: int, last: int) -> dict[str, Cells]:
+def _change_columns(tables: set[str], run: LoggedRun, first: int, last: int) -> dict[str, Cells]:
     changes = Changes.join(run.changes(first, last))
+    changes = changes[np.array([t.name in tables for t in run.story.tables])[changes.table]]
     return Trail(run, run.leg_at(last), changes, changes.value).points()
 
 

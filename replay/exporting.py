@@ -62,6 +62,8 @@ def export(
     log, path, sheet = open_log(log), Path(output), SHEETS[what]
     _check_output(path, log, force)
     log = log if runs is None else log.only(_several(runs))
+    if what == "measures":
+        log.check()
     records = log.records()
     own: Types = {}
     usable = []

@@ -115,7 +115,7 @@ def _holdings(held: Trail, step: int) -> Iterator[str]:
         for records in (records for key, records in items.items() if key in shown):
             if whole:
                 named = f"{table.name}, {names[0]} {_told(records[0]['key'][names[0]])}"
-                told = ", ".join(f"{r['key'][names[1]]} {brief(r['after'])}" for r in records)
+                told = ", ".join(_labelled(r["key"][names[1]], brief(r["after"])) for r in records)
             else:
                 named, told = teller.entry(records[0], True), brief(records[0]["after"])
             yield f"  {named}: {told}"
@@ -241,7 +241,8 @@ class Teller:
         step, columns = record["step"], [c for c in self.story.columns if c.kind == "word"]
         if not (columns and record["role"]):
             return ""
-        (word,) = self.run.played(step, step)[columns[0].name]
+        said = self.run.rows_at(np.array([step]))[columns[0].name]
+        (word,) = listed(self.run.spell(self.run.leg_at(step), columns[0], said))
         return "" if word is None or word in record["key"].values() else f" with {word}"
 
     def _partner(self, record: Record) -> str:
@@ -272,11 +273,16 @@ class Teller:
 def _new_values(records: list[Record]) -> str:
     """Of one table. Several entries, such as a prototype's channels, go by their last keys."""
     values = {tuple(record["key"].values())[-1:]: _told(record["after"]) for record in records}
-    return ", ".join(f"{_told(*key)} {v}" if len(values) > 1 else v for key, v in values.items())
+    return ", ".join(_labelled(key[0], v) if len(values) > 1 else v for key, v in values.items())
+
+
+def _labelled(label: Any, value: str) -> str:
+    """Such as "x 0.25". Two numbers need a sign between them."""
+    return f"{label} {value}" if isinstance(label, str) else f"{_told(label)} = {value}"
 
 
 def _reason(cause: str, rule: str | None) -> str:
-    return f"{cause} ({rule})" if rule else cause
+    return cause if rule in (None, "none") else f"{cause} ({rule})"
 
 
 def _told(value: Any) -> str:

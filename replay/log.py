@@ -12,7 +12,7 @@ import numpy as np
 from ..kernel.errors import BadInput
 from .filtering import matching
 from .frames import Frame
-from .run import LoggedRun
+from .run import CHECKED_GAMES, LoggedRun
 from .store import Store
 
 _COLUMNS = (
@@ -20,6 +20,7 @@ _COLUMNS = (
     "parent", "forked_at", "setup",
 )  # fmt: skip
 _INCIDENTAL = {"seed", "repeats", "plugins", "measures", "measure_every", "keep"}
+_LEAST_GAMES = 1000  # checking even the shortest run takes as long as this many games
 
 
 def open_log(path: "str | os.PathLike[str] | Log") -> "Log":
@@ -44,13 +45,39 @@ class Log:
         log.where("feedback.lambda = 1", "success < 0.9", status="finished")
         """
         filters += (f"status={status}",) if status else ()
-        return Log(self.store, matching(self.describe(), filters)) if filters else self
+        if not filters:
+            return self
+        self.check()
+        return Log(self.store, matching(self.describe(), filters))
+
+    def check(self) -> None:
+        """Raise if `verify` would find a fault, unless there are too many games to look."""
+        from .checking import Checker
+
+        if len(self.numbers) * _LEAST_GAMES > CHECKED_GAMES:
+            return
+        runs = {tuple(row.values()): LoggedRun(self.store, row) for row in self.records()}
+        due = runs.keys() - self.store.sound
+        if sum(max(run.games, _LEAST_GAMES) for run in runs.values()) > CHECKED_GAMES:
+            for run in runs.values():
+                run.check_length()
+        elif due or not runs:
+            checker = Checker(self.store)
+            checker.check_log()
+            for row, run in runs.items():
+                if row in due:
+                    checker.check_run(run)
+            checker.insist()
+            self.store.sound |= due
 
     @property
     def numbers(self) -> list[int]:
         if self._runs is not None:
             return self._runs
-        return [run for (run,) in self.store.query("SELECT DISTINCT run FROM legs ORDER BY run")]
+        found = [run for (run,) in self.store.query("SELECT DISTINCT run FROM legs ORDER BY run")]
+        if set(map(type, found)) - {int}:
+            raise self.store.damaged("a run has lost its number")
+        return found
 
     def run(self, number: int | None = None) -> LoggedRun:
         """By default, the latest."""
@@ -85,17 +112,21 @@ class Log:
 
     def runs(self) -> Frame:
         """A row for each run, with the settings that vary and the last value of each measure."""
+        self.check()
         shown = ("run", "game", "condition", "repeat", "games", "status", "stopped_by")
-        varied = self.varied()
+        runs, varied = self.describe(), self.varied()
+        if any(run["parent"] for run in runs):
+            shown += ("parent", "forked_at")
         return Frame.of([
             {name: run[name] for name in shown}
             | {column_name(key, shown): cell(run["settings"].get(key)) for key in varied}
             | run["measures"]
-            for run in self.describe()
+            for run in runs
         ], shown)  # fmt: skip
 
     def measures(self, *names: str) -> Frame:
         """A row for each run, step and measure, with the run's condition and varied settings."""
+        self.check()
         known = dict(self.store.query("SELECT id, name FROM measure_names"))
         runs = self.records()
         values = [self._measures_of(run["run"]) for run in runs]
@@ -114,6 +145,7 @@ class Log:
         """For each setting and measure: n, the mean last value, and its 95% interval."""
         from .summary import summary
 
+        self.check()
         return summary(self)
 
     def _measures_of(self, run: int) -> np.ndarray:
@@ -133,11 +165,10 @@ class Log:
     def varied(self) -> list[str]:
         """The swept settings, and any others that differ between like runs."""
         used = self.store.query(
-            f"SELECT DISTINCT setup, swept FROM latest_legs JOIN experiments USING (experiment)"
-            f" {self._where} ORDER BY setup",
+            f"SELECT DISTINCT setup, experiment FROM latest_legs {self._where} ORDER BY setup",
             *self._chosen,
         )
-        keys = dict.fromkeys(key for _, swept in used for key in json.loads(swept))
+        keys = dict.fromkeys(key for _, each in used for key in self.store.swept(each))
         seen: dict[tuple[Any, ...], Any] = {}
         for setup, _ in used:
             recipe = self.store.setup(setup)[0]

@@ -1,5 +1,6 @@
 """One logged run: its games, its changes, and its state at any step."""
 
+import contextlib
 import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,21 +9,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..kernel.errors import BadInput, DamagedLog, suggest
-from ..kernel.formats import Changes, Material, expand, snapshot_seal
-from ..kernel.schema import Leg, Recipe, materials_seal, row_table
+from ..kernel.formats import SPAN, Changes, Material, expand, snapshot_seal
+from ..kernel.schema import Leg, Recipe, materials_seal
 from ..kernel.stage import labels_in
 from ..kernel.state import Names
 from ..kernel.story import Column, fill
-from ..kernel.words import NO_WORD, name_of
+from ..kernel.words import NO_WORD, invented_at, name_of
+from .bounds import check_changes
 from .cells import Cells, Coded, coded, framed
 from .etymology import WordStory, competition, word_story
 from .frames import Frame, brief, titled
+from .spans import Spans, read_games
 from .states import StateView
 from .store import Store
 from .trails import Trail
 
 if TYPE_CHECKING:
     from .auditing import History
+
+CHECKED_GAMES = 500_000
+"""A digest covers every game of its block. A reader that wants few of them reads all up to here."""
 
 
 class LoggedRun:
@@ -33,18 +39,40 @@ class LoggedRun:
         self.number: int = record["run"]
         self.games: int = record["games"]
         self.status: str = record["status"]
+        if type(self.games) is not int or self.status not in ("finished", "failed", "unfinished"):
+            raise store.damaged(f"the length or status of run {self.number} has been changed")
         self.recipe: Recipe = store.setup(record["setup"])[0]
         self.settings, self.story = self.recipe.settings, self.recipe.story
         self.names_at = functools.cache(self.names_at)
+        self._check_step = functools.cache(self._check_step)
 
     @functools.cached_property
     def legs(self) -> list[Leg]:
         legs = []
         for *row, seal in self.store.query("SELECT * FROM legs WHERE run = ?", self.number):
             legs.append(Leg(*row))
-            if legs[-1].seal(self.store.setup(legs[-1].setup)[1]) != seal:
+            whole = all(isinstance(cell, int | None) for cell in row)
+            if not whole or legs[-1].seal(self.store.setup(legs[-1].setup)[1]) != seal:
                 raise self.store.damaged(f"the plan of run {self.number} has been changed")
+        if not legs or [leg.leg for leg in legs] != list(range(1, len(legs) + 1)):
+            raise self.store.damaged(f"a leg of run {self.number} has been deleted")
         return legs
+
+    @functools.cached_property
+    def _spans(self) -> Spans:
+        return Spans(self)
+
+    def _check_step(self, step: int) -> None:
+        self._spans.holding(step)
+
+    @contextlib.contextmanager
+    def placing_damage(self, where: str) -> Iterator[None]:
+        """Says of any damage found in here that it is in this run, and `where`."""
+        try:
+            yield
+        except DamagedLog as error:
+            problem = self.store.problem(error)
+            raise self.store.damaged(f"in run {self.number}, {where}, {problem}") from None
 
     def leg_at(self, step: int) -> Leg:
         """The leg that played this step."""
@@ -61,18 +89,24 @@ class LoggedRun:
 
     def materials(self, leg: Leg, prefix: str = "") -> dict[str, Material]:
         """What the leg was played with, such as its "world"."""
-        used = self._material_digests(leg).items()
+        used = self.material_digests(leg).items()
         return {name: self.store.material(at) for name, at in used if name.startswith(prefix)}
 
-    def _material_digests(self, leg: Leg) -> dict[str, str]:
-        sql = "SELECT name, digest FROM leg_materials WHERE run = ? AND leg = ?"
-        return dict(self.store.query(sql, self.number, leg.leg))
+    def material_digests(self, leg: Leg) -> dict[str, str]:
+        """By name. A leg that has not begun has none."""
+        rows = self.store.query(
+            "SELECT name, digest FROM leg_materials WHERE run = ?1 AND leg = ?2"
+            " UNION ALL SELECT NULL, seal FROM material_seals WHERE run = ?1 AND leg = ?2",
+            self.number, leg.leg,
+        )  # fmt: skip
+        digests = dict(rows)
+        seal = digests.pop(None, None)
+        plain = all(type(text) is str for pair in digests.items() for text in pair)
+        if not plain or seal != (materials_seal(leg, digests) if digests else None):
+            raise self.store.damaged(f"the world or other materials of run {self.number} changed")
+        return digests
 
     def names_at(self, leg: Leg) -> Names:
-        sql = "SELECT seal FROM material_seals WHERE run = ? AND leg = ?"
-        for (seal,) in self.store.query(sql, self.number, leg.leg):
-            if seal != materials_seal(leg, self._material_digests(leg)):
-                raise self.store.damaged(f"the world or labels of run {self.number} have changed")
         return Names(functools.cache(self._word), labels_in(self.materials(leg, "labels.")))
 
     def _word(self, word: int) -> str:
@@ -81,16 +115,18 @@ class LoggedRun:
     def _words(self, words: list[int]) -> list[str | None]:
         sql = "SELECT word, name FROM json_each(?) CROSS JOIN words ON run = ? AND word = value"
         names = dict(self.store.query(sql, json.dumps(words), self.number))
-        for word in words:
-            name = names.get(word)
-            sound = isinstance(name, str) and (word < 0 or name.startswith(name_of(word, ())))
-            if word != NO_WORD and not sound:
+        for word in set(words) - {NO_WORD}:
+            if not isinstance(name := names.get(word), str):
                 raise self.store.damaged(f"word {word} of run {self.number} has lost its name")
+            if word < 0 or name != name_of(word, ()):  # only its block can vouch for such a name
+                self._check_step(invented_at(word))
         return [names.get(word) for word in words]
 
     def word_called(self, name: str) -> int:
         sql = "SELECT word FROM words WHERE run = ? AND name = ?"
         for (word,) in self.store.query(sql, self.number, name.encode(errors="replace").decode()):
+            if type(word) is not int or self._words([word]) != [name]:
+                raise self.store.damaged(f"a word of run {self.number} has lost its number")
             return word
         sql = "SELECT name FROM words WHERE run = ? AND typeof(name) = 'text' LIMIT 20000"
         known = [each for (each,) in self.store.query(sql, self.number)]
@@ -136,6 +172,10 @@ class LoggedRun:
             )
         return self.games if step is None else int(step)
 
+    def check_length(self) -> None:
+        """Raise unless its blocks end where it did."""
+        self._has_begun  # noqa: B018
+
     @functools.cached_property
     def _has_begun(self) -> bool:
         ((last, ended),) = self.store.query(
@@ -143,7 +183,7 @@ class LoggedRun:
             " (SELECT games FROM ends JOIN latest_legs USING (run, leg) WHERE run = ?1)",
             self.number,
         )
-        if not isinstance(self.games, int) or ended not in (None, last or 0):
+        if ended not in (None, last or 0):
             raise self.store.damaged(
                 f"run {self.number} ended at step {ended}, but its blocks end at {last or 0}"
             )
@@ -217,7 +257,8 @@ class LoggedRun:
         ):
             if not isinstance(blob, bytes) or snapshot_seal(str(digest), blob) != seal:
                 raise self.store.damaged(f"run {self.number} has a bad snapshot at step {at}")
-            parts, first = [Changes.decode(expand(blob), at)], at + 1
+            with self.placing_damage(f"the snapshot of step {at}"):
+                parts, first = [self._decoded(blob, at, at)], at + 1
         for changes in self.changes(first, step):
             parts.append(changes)
             if (pending := pending + len(changes)) > 2**18 + len(parts[0]):  # bounds the memory
@@ -227,26 +268,37 @@ class LoggedRun:
     def changes(self, first: int, last: int) -> Iterator[Changes]:
         """The changes from step `first` to step `last`, a block at a time."""
         while first <= last:
+            # By rowid, so that `run` and `first` are the block's own and not its index's.
             found = self.store.query(
-                "SELECT first, last, changes FROM blocks WHERE run = ? AND first <= ?"
-                " ORDER BY first DESC LIMIT 1",
-                self.number,
-                first,
-            )
-            try:
-                start, end, blob = found[0] if found else (first, None, b"")
-                if not isinstance(end, int) or end < first:
+                "SELECT first, last, changes, (SELECT min(first) FROM blocks WHERE run = ?1"
+                " AND first > own.first) FROM blocks AS own WHERE +run = ?1 AND rowid ="
+                " (SELECT rowid FROM blocks WHERE run = ?1 AND first <= ?2 ORDER BY first DESC)",
+                self.number, first,
+            )  # fmt: skip
+            with self.placing_damage(f"step {first}"):
+                start, end, blob, following = found[0] if found else (first, None, b"", None)
+                if type(end) is not int or end < first:
                     raise DamagedLog("a block is missing")
-                changes = Changes.decode(expand(blob), start)
-            except DamagedLog as error:
-                raise self.store.damaged(f"in run {self.number} at step {first}, {error}") from None
+                if following is not None and (type(following) is not int or following <= end):
+                    raise DamagedLog("two blocks overlap")
+                changes = self._decoded(blob, start, end)
             yield changes[slice(*np.searchsorted(changes.step, [first, last + 1]))]
             first = end + 1
 
+    def _decoded(self, blob: bytes, first: int, last: int) -> Changes:
+        changes = Changes.decode(expand(blob), first)
+        check_changes(self.recipe, changes, first, last)
+        return changes
+
     def rows(self, first: int, last: int) -> np.ndarray:
-        """The games from step `first` to step `last` as they are stored, in `Story.row`'s form."""
-        first = max(first, 1)
-        return self._rows("BETWEEN ? AND ?", (first, last), max(0, last - first + 1), first, last)
+        """The games from step `first` to step `last`, checked, in `Story.row`'s form."""
+        parts, first = [np.empty(0, self.story.row)], max(first, 1)
+        while first <= last:
+            span = self._spans.holding(first)
+            assert span.rows is not None
+            parts.append(span.rows[first - max(span.first, 1) :][: last + 1 - first])
+            first = span.last + 1
+        return np.concatenate(parts)
 
     def rows_at(self, steps: np.ndarray) -> np.ndarray:
         """The game of each of these steps, which are in order and may repeat."""
@@ -254,29 +306,11 @@ class LoggedRun:
         if not len(distinct):
             return np.empty(0, self.story.row)
         first, last = int(distinct[0]), int(distinct[-1])
-        if last - first < 2 * len(distinct):
+        if self.games <= CHECKED_GAMES or len(distinct) > max(last - first, SPAN["games"]) / 2:
             return self.rows(first, last)[steps - first]
-        chosen = [json.dumps(distinct.tolist())]
-        test = "IN (SELECT value FROM json_each(?))"
-        return self._rows(test, chosen, len(distinct), first, last)[which]
-
-    def _rows(self, test: str, given: Iterable[Any], count: int, first: int, last: int) -> Any:
-        table = row_table(self.recipe.game, self.story).replace('"', '""')
-        columns = ", ".join(f"[{column.name}]" for column in self.story.columns)
-        sql = f'SELECT {columns} FROM "{table}" WHERE run = ? AND step {test} ORDER BY step'
-        found = self.store.query(sql, self.number, *given)
-        where = f"between steps {first} and {last}"
-        if len(found) != count:
-            raise self.store.damaged(f"run {self.number} lacks games {where}")
-        size = self.settings["agents"]
-        limits = {"speaker": size, "hearer": size, "outcome": len(self.story.outcomes)}
-        try:
-            rows = np.fromiter(found, self.story.row, count)
-            if all(((rows[name] >= 0) & (rows[name] < top)).all() for name, top in limits.items()):
-                return rows
-        except (TypeError, ValueError, OverflowError):
-            pass
-        raise self.store.damaged(f"run {self.number} has an impossible game {where}")
+        with self.placing_damage(f"steps {first} to {last}"):
+            test, chosen = "IN (SELECT value FROM json_each(?))", json.dumps(distinct.tolist())
+            return read_games(self, test, [chosen], len(distinct))[which]
 
     def game_columns(self, first: int, last: int) -> dict[str, Cells]:
         rows, leg = self.rows(first, last), self.leg_at(last)
@@ -308,6 +342,9 @@ class LoggedRun:
 
     def measures(self) -> Frame:
         """A row for each measured step, and a column for each measure."""
+        from .log import Log
+
+        Log(self.store, [self.number]).check()
         steps: dict[int, dict[str, Any]] = {}
         sql = "SELECT step, name, value FROM measures WHERE run = ?"
         for step, name, value in self.store.query(sql, self.number):

@@ -4,8 +4,9 @@ import bisect
 import itertools
 import math
 import struct
-from collections.abc import Iterator
-from typing import Any
+import threading
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -15,7 +16,10 @@ from ..kernel.formats import SPAN, Chain, Changes, Span, expand
 from ..kernel.loop import next_measure
 from ..kernel.schema import LaterMeasure, row_table
 from ..kernel.words import STEP_BITS, invented_at
-from .run import LoggedRun
+from .bounds import check_changes, check_rows
+
+if TYPE_CHECKING:
+    from .run import LoggedRun
 
 
 @attrs.frozen
@@ -27,22 +31,29 @@ class Head:
     state: str | None
     digest: str
 
+    @property
+    def is_readable(self) -> bool:
+        texts = type(self.digest) is str and isinstance(self.state, str | None)
+        return texts and type(self.first) is type(self.last) is int and self.last >= 0
+
 
 class Spans:
     """Reads a run as far as it had got when the `LoggedRun` was made."""
 
-    def __init__(self, run: LoggedRun) -> None:
+    def __init__(self, run: "LoggedRun") -> None:
         self.run, self._query = run, run.store.query
         self.keep: str = run.settings["keep"]
         sql = "SELECT first, last, state, digest FROM blocks WHERE run = ? AND first <= ?"
         self.heads = [Head(*row) for row in self._query(sql, run.number, run.games)]
-        if not all(type(head.first) is type(head.last) is int for head in self.heads):
-            raise run.store.damaged(f"run {run.number} has a block with no range of steps")
+        if not all(head.is_readable for head in self.heads):
+            raise run.store.damaged(f"run {run.number} has a block with no steps or no digest")
         self.heads.sort(key=lambda head: head.first)
         self.last = self.heads[-1].last if self.heads else -1
         self.chain = Chain()
         """As it goes on from the last span that was read."""
         self._other_words: dict[int, list[tuple[int, str]]] | None = None
+        self._recent: Span | None = None
+        self._lock = threading.Lock()
 
     def __iter__(self) -> Iterator[Span]:
         return self.since(0)
@@ -50,23 +61,32 @@ class Spans:
     def since(self, step: int) -> Iterator[Span]:
         """Checked spans from the start of the link that holds this step, or a little before."""
         ends = {leg.first - 1 for leg in self.run.legs} | {self.last}
-        closed = (
-            head
-            for head in reversed(self.heads)
-            if 0 < head.last < step and head.last % SPAN[self.keep] == 0 and head.last not in ends
-        )
-        start = next(closed, Head(-1, -1, None, ""))
+        at = bisect.bisect_left(self.heads, step, key=lambda head: head.last)
+        while at and ((end := self.heads[at - 1].last) % SPAN[self.keep] or end in {0, *ends}):
+            at -= 1
+        start = self.heads[at - 1] if at else Head(-1, -1, None, "")
         self.chain, expected = Chain(start.digest), start.last + 1
-        for head in (head for head in self.heads if head.first > start.last):
-            try:
+        for head in itertools.islice(self.heads, at, None):
+            with self.run.placing_damage(f"steps {head.first} to {head.last}"):
                 if head.first != expected:
                     raise DamagedLog("the block before is missing")
                 span = self.linked(head)
-            except DamagedLog as error:
-                where = f"in run {self.run.number}, steps {head.first} to {head.last}"
-                raise self.run.store.damaged(f"{where}, {error}") from None
             expected = head.last + 1
             yield span
+
+    def check_up_to(self, step: int) -> None:
+        if not any(span.last >= step for span in self):
+            raise self.run.store.damaged(f"run {self.run.number} has no block for step {step}")
+
+    def holding(self, step: int) -> Span:
+        """The checked span that has this step."""
+        with self._lock:
+            span = self._recent
+            if not (span and span.first <= step <= span.last):
+                span = self._recent = next((s for s in self.since(step) if s.last >= step), None)
+        if span is None:
+            raise self.run.store.damaged(f"run {self.run.number} has no block for step {step}")
+        return span
 
     def linked(self, head: Head) -> Span:
         """Read a block, and add it to the chain, which must then give the block's digest."""
@@ -115,6 +135,8 @@ class Spans:
                 if each.name in found:
                     steps = found[each.name][:, 0]
                     added[each.name] |= (each.first <= steps) & (steps <= each.last)
+            if not all(type(name) is str for name in found):
+                raise TypeError
         except (struct.error, KeyError, TypeError):
             raise DamagedLog("a measure has no name, or is not a number") from None
         return {name: points[added[name] == later] for name, points in found.items()}
@@ -122,33 +144,19 @@ class Spans:
     def _read(self, head: Head) -> tuple[Span, bytes | None]:
         rows = changes = encoded = None
         sql = "SELECT changes FROM blocks WHERE run = ? AND first = ?"
-        ((blob,),) = self._query(sql, self.run.number, head.first)
+        blob = next((blob for (blob,) in self._query(sql, self.run.number, head.first)), None)
         if not 0 <= head.first <= head.last <= head.first + SPAN[self.keep]:
             raise DamagedLog("the block's range of steps is impossible")
         if self.keep == "games":
-            rows, encoded = self._games(max(head.first, 1), head.last), expand(blob)
+            first, steps = max(head.first, 1), "> ? AND step <= ?"
+            rows = read_games(self.run, steps, (first - 1, head.last), head.last - first + 1)
+            encoded = expand(blob or b"")
             changes = Changes.decode(encoded, head.first)
+            check_changes(self.run.recipe, changes, head.first, head.last)
         elif blob is not None:
             raise DamagedLog("the block has changes, though the run keeps none")
         words, measures = self._words(head), self.measures(head.first, head.last)
         return Span(head.first, head.last, rows, changes, words, measures, head.state), encoded
-
-    def _games(self, first: int, last: int) -> np.ndarray:
-        story = self.run.story
-        table = row_table(self.run.recipe.game, story).replace('"', '""')
-        # A step that is not whole spoils its row, which is quicker than reading every step.
-        speaker, *others = (f"[{column.name}]" for column in story.columns)
-        rows = self._query(
-            f"SELECT iif(typeof(step) = 'integer', {speaker}, ''), {', '.join(others)}"
-            f' FROM "{table}" WHERE run = ? AND step > ? AND step <= ?',
-            self.run.number, first - 1, last,
-        )  # fmt: skip
-        if len(rows) != last - first + 1:
-            raise DamagedLog(f"there are {len(rows):,} games in place of {last - first + 1:,}")
-        try:
-            return _packed(rows, story.row)
-        except struct.error:
-            raise DamagedLog("a game has a value of the wrong type") from None
 
     def _words(self, head: Head) -> list[tuple[int, str]]:
         """The first word of each step is found by its range, and the rare others are read once."""
@@ -207,6 +215,31 @@ def within(span: Span, first: int, last: int) -> Span:
     return Span(
         first, last, rows, changes, words, measures, span.state if last == span.last else None
     )
+
+
+def snapshot_of(state: Changes, step: int) -> bytes:
+    """As it is before compression."""
+    return attrs.evolve(state, step=np.full(len(state), step)).encode(step)
+
+
+def read_games(run: "LoggedRun", test: str, given: Sequence[Any], count: int) -> np.ndarray:
+    """The `count` games whose steps pass a test in SQL. They are possible, but not yet checked."""
+    table = row_table(run.recipe.game, run.story).replace('"', '""')
+    # A step that is not whole spoils its row, which is quicker than reading every step.
+    speaker, *others = (f"[{column.name}]" for column in run.story.columns)
+    found = run.store.query(
+        f"SELECT iif(typeof(step) = 'integer', {speaker}, ''), {', '.join(others)}"
+        f' FROM "{table}" WHERE run = ? AND step {test} ORDER BY step',
+        run.number, *given,
+    )  # fmt: skip
+    if len(found) != count:
+        raise DamagedLog(f"there are {len(found):,} games in place of {count:,}")
+    try:
+        rows = _packed(found, run.story.row)
+    except struct.error:
+        raise DamagedLog("a game has a value of the wrong type") from None
+    check_rows(run.recipe, rows)
+    return rows
 
 
 def _packed(rows: list[tuple[Any, ...]], row: np.dtype) -> np.ndarray:

@@ -73,7 +73,12 @@ class StateView(State):
         top = entries.value == np.maximum.reduceat(entries.value, np.flatnonzero(opens))[slot]
         weights = 1 / np.bincount(slot[top])[slot[top]]
         said = np.column_stack([entries.key[top], entries.subkey[top]]).astype(np.int64)
-        pairs, which = np.unique(said, axis=0, return_inverse=True)
+        # One number for each pair, since `unique` is six times as slow on rows.
+        sense, word = (np.unique(column, return_inverse=True)[1] for column in said.T)
+        _, first, which = np.unique(
+            sense * len(word) + word, return_index=True, return_inverse=True
+        )
+        pairs = said[first]
         shares = np.bincount(which.ravel(), weights, len(pairs)) / self.size
         order = np.lexsort((-shares, pairs[:, 0]))
         keys = zip(table.keys, pairs[order].T, strict=True)

@@ -23,6 +23,9 @@ class Store:
         self.path, self._lock = path, threading.Lock()
         self.story = functools.cache(self.story)
         self.setup = functools.cache(self.setup)
+        self.swept = functools.cache(self.swept)
+        self.sound: set[tuple[Any, ...]] = set()
+        """The rows of the `runs` view whose runs have been checked in full."""
         try:
             # Not "ro", which could not roll back what a killed writer left half done.
             self.db = schema.connect(path, "rw", timeout=600)
@@ -71,6 +74,18 @@ class Store:
     def damaged(self, what: str) -> DamagedLog:
         return DamagedLog(f"{self.path} is damaged: {what}.")
 
+    def problem(self, error: DamagedLog) -> str:
+        """What `damaged` was told."""
+        return str(error).removeprefix(f"{self.path} is damaged: ").rstrip(".")
+
+    def swept(self, experiment: int) -> list[str]:
+        """The keys of the settings that it swept."""
+        for (text,) in self.query("SELECT swept FROM experiments WHERE experiment = ?", experiment):
+            with contextlib.suppress(ValueError, TypeError):
+                if type(keys := json.loads(text)) is list and set(map(type, keys)) <= {str}:
+                    return keys
+        raise self.damaged(f"the record of experiment {experiment} is missing or changed")
+
     def material(self, digest: str) -> Material:
         for (data,) in self.query("SELECT data FROM materials WHERE digest = ?", digest):
             with contextlib.suppress(DamagedLog):
@@ -83,19 +98,19 @@ class Store:
 
     def setup(self, setup: int) -> tuple[Recipe, str]:
         """Its recipe and its seal."""
-        columns = "game, condition, story, parts, seal"
+        columns = "game, condition, story, row_table, parts, seal"
         found = self.query(f"SELECT {columns} FROM setups WHERE setup = ?", setup)
         cells = self.query("SELECT key, value, type FROM setup_settings WHERE setup = ?", setup)
         members = self.query("SELECT * FROM setup_groups WHERE setup = ?", setup)
         try:
-            ((game, condition, story, parts, seal),) = found
+            ((game, condition, story, table, parts, seal),) = found
             groups: dict[str, list[range]] = {}
             for _, first, last, name in members:
                 groups.setdefault(name, []).append(range(first, last + 1))
             settings = {key: schema.setting_value(cell, kind) for key, cell, kind in cells}
             sources = {key: Source(**source) for key, source in json.loads(parts).items()}
             recipe = Recipe(game, condition, settings, groups, self.story(story), sources)
-            if recipe.seal(story) == seal:
+            if recipe.seal(story) == seal and table == schema.row_table(game, recipe.story):
                 return recipe, seal
         except DamagedLog:
             raise

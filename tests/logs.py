@@ -51,3 +51,21 @@ def cut(run, last, log="whorf.db"):
     unplayed = "run = ?1 AND leg IN (SELECT leg FROM legs WHERE run = ?1 AND first > ?2)"
     for table in ("leg_materials", "material_seals"):
         sql(f"DELETE FROM {table} WHERE {unplayed}", run, last, log=log)
+
+
+def reseal(run, log="whorf.db"):
+    """Give an edited run the chain that goes with it, as only a forger would."""
+    from whorf.lab import open_log
+    from whorf.replay.spans import Spans
+
+    spans = Spans(open_log(log).run(run))
+    for head in spans.heads:
+        digest = spans.chain.add(*spans._read(head))
+        sql(
+            "UPDATE blocks SET digest = ? WHERE run = ? AND first = ?",
+            digest,
+            run,
+            head.first,
+            log=log,
+        )
+    sql("DELETE FROM snapshots WHERE run = ?", run, log=log)

@@ -1,6 +1,7 @@
 """What every game must do, a stranger's too. A game that is registered is tested."""
 
 import csv
+import shutil
 
 import pytest
 from logs import OWN_GAME, digests, games, measures, state
@@ -17,11 +18,17 @@ GAMES, SEED = 1200, 5
 QUIETLY = {"plugins": [OWN_GAME], "jobs": 1}
 
 
-@pytest.fixture(params=[offer.name for offer in Registry([OWN_GAME]).offers(GAME)])
-def game(request):
+@pytest.fixture(scope="module", params=[each.name for each in Registry([OWN_GAME]).offers(GAME)])
+def played(request, tmp_path_factory):
+    return request.param, play(request.param, log=tmp_path_factory.mktemp("game") / "a.db").path
+
+
+@pytest.fixture
+def game(played):
     """Its name. Run 1 of whorf.db is an uninterrupted run of it."""
-    play(request.param)
-    return request.param
+    name, log = played
+    shutil.copy(log, "whorf.db")
+    return name
 
 
 def play(game, **settings):

@@ -9,7 +9,7 @@ from . import echo_json, json_option, log_argument, run_option
 if TYPE_CHECKING:
     from ...replay import LoggedRun, StateView
 
-_AGENTS_SHOWN, _WORDS_SHOWN = 20, 8
+_AGENTS_SHOWN, _WORDS_SHOWN, _ROWS_SHOWN = 20, 8, 30
 
 
 @click.command("replay")
@@ -78,7 +78,12 @@ def _show(state: "StateView", agent: int | None) -> None:
     for each in agents:
         group = f", group {each.group}" if len(state.groups) > 1 else ""
         heading(f"\nA{run.call(each.number, state.step)[1:]}{group}")
-        show_beside(each.compact())
+        tables = each.compact()
+        long = [name for name, t in tables.items() if agent is None and t.height > _ROWS_SHOWN]
+        show_beside(tables | {name: tables[name].head(_ROWS_SHOWN) for name in long})
+        for name in long:
+            more = tables[name].height - _ROWS_SHOWN
+            say(f"… and {more:,} more in {name}: use --agent {each.number}.")
     if agent is None and state.size > len(agents):
         say(f"\n… and {state.size - len(agents):,} more agents: use --agent, or --json for all.")
 

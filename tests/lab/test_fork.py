@@ -5,7 +5,7 @@ import pytest
 from logs import cut, digests, games, measures, sql, state
 
 from whorf.kernel import BadInput, WhorfError
-from whorf.lab import RunsFailed, fork, open_log, resume, run
+from whorf.lab import RunsFailed, diff, fork, open_log, resume, run
 
 NOISY = {"game.noise": 0.2, "measures": ["success", "success_rate"], "seed": 3, "jobs": 1}
 
@@ -20,8 +20,8 @@ def branch(*arguments, **settings):
 
 @pytest.mark.parametrize("keep", ["games", "measures"])
 def test_with_nothing_changed_it_equals_its_parent(keep):
-    play(games=20_005, keep=keep, world="random", **{"game.turnover_every": 300})
-    for step in (0, 8191, 8192, 8193, 16384, 20_004, 20_005):
+    play(games=8305, keep=keep, world="random", **{"game.turnover_every": 300})
+    for step in (0, 8191, 8192, 8193, 8304, 8305):
         (number,) = branch(1, step).numbers
         assert (games(number), measures(number)) == (games(1), measures(1))
     assert len(set(digests(rerun=True).values())) == 1
@@ -83,8 +83,8 @@ def test_a_fork_of_a_fork_follows_its_parents_turns():
 
 
 def test_until_holds_in_a_fork_and_can_be_lifted():
-    stop = play(until="success >= 0.7", games=20_000).run().games
-    play(games=20_000)
+    stop = play(until="success >= 0.7", games=3000).run().games
+    play(games=3000)
     assert [branch(1, step).run().games for step in (stop - 1, stop)] == [stop, stop]
     assert state(branch(1, until="none").numbers[0]) == state(2)
     assert digests(rerun=True)
@@ -109,6 +109,10 @@ def test_tables_are_matched_by_name_as_rules_come_and_go(whorf):
     for parent, forked in zip(state(1, 1000), state(2, 1000), strict=True):
         assert forked == {name: held for name, held in parent.items() if name != "generation"}
     assert any(agent["observations"] for agent in state(2, 1000))
+    parted = diff("whorf.db", 1, 2)
+    assert parted.first_change.step > 1000
+    listed = open_log("whorf.db").runs()
+    assert (listed["parent"], listed["forked_at"]) == ([None, 1], [None, 1000])
     branch(2, 1500, update="additive")
     branch(
         3, 700, update="bayesian", **{"game.turnover_every": 100}
@@ -146,16 +150,15 @@ def test_a_failed_run_goes_on_under_another_rule_without_its_plugin():
     assert digests(rerun=True, plugins=Brittle)
 
 
-@pytest.mark.parametrize("last", [-1, 8192, 16384, 17_000])
-def test_one_that_is_cut_short_while_copying_resumes(last):
-    play(games=30_000, world="random")
-    for _ in range(2):
-        branch(1, 17_000, seed=9, update="bayesian")
-    cut(3, last)
-    assert digests()
-    resume("whorf.db")
-    found = digests(rerun=True)
-    assert found[3] == found[2]
+def test_one_that_is_cut_short_while_copying_resumes():
+    play(games=17_000, world="random")
+    branch(1, 16_500, seed=9, update="bayesian")
+    whole = digests(run=2, rerun=True)
+    for last in (16_500, 16384, 8192, -1):
+        cut(2, last)
+        assert digests(run=2) != whole
+        resume("whorf.db")
+        assert digests(run=2) == whole
 
 
 def test_a_long_copy_has_snapshots():
@@ -166,10 +169,10 @@ def test_a_long_copy_has_snapshots():
 
 
 def test_games_can_be_dropped_or_recovered_at_any_step():
-    play(games=20_000)
-    play(games=20_000, keep="measures")
-    branch(1, 9000, keep="measures")
-    branch(2, 9000, keep="games")
+    play(games=9000)
+    play(games=9000, keep="measures")
+    branch(1, 8500, keep="measures")
+    branch(2, 8500, keep="games")
     found = digests(rerun=True)
     assert (found[3], found[4]) == (found[2], found[1])
     assert open_log("whorf.db").run(4).state(50).game

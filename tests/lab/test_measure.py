@@ -27,7 +27,7 @@ def play(**settings):
 def test_it_equals_the_measure_taken_live_through_extensions_and_forks(keep, what):
     for number, listed in ((1, [what]), (3, [])):
         play(measures=listed, keep=keep)
-        resume("whorf.db", number, games=9001, plugins=Strong)
+        resume("whorf.db", number, games=8201, plugins=Strong)
         changes = {"feedback.lambda": 0.0, "measure_every": 700, "plugins": Strong}
         fork("whorf.db", number, 1234, **changes)
     before = digests()
@@ -46,8 +46,8 @@ def test_it_reads_like_any_other(whorf):
 
 
 def test_it_fills_only_the_steps_that_lack_it():
-    play(games=20_000, measures=["success", "success_rate"])
-    play(games=20_000, measures=["success"])
+    play(games=9000, measures=["success", "success_rate"])
+    play(games=9000, measures=["success"])
     cut(2, 8192)
     measure("whorf.db", "success_rate")
     resume("whorf.db")

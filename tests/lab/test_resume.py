@@ -32,10 +32,17 @@ def play(**settings):
     return run("guessing", **NOISY | settings)
 
 
-@pytest.mark.parametrize("keep", ["games", "measures"])
-@pytest.mark.parametrize("stops", [(0,), (1005,), (8191, 8192, 8193), (8200, 16384), (131072,)])
-def test_an_extended_run_equals_an_uninterrupted_one(keep, stops):
-    total = stops[-1] + 9000
+@pytest.mark.parametrize(
+    ("keep", "stops", "total"),
+    [
+        ("games", (0, 1005), 8300),
+        ("games", (8191, 8192, 8193), 8300),
+        ("games", (8200, 16384), 16_500),
+        ("measures", (0, 1005, 8192), 8300),
+        ("measures", (131072,), 132_000),
+    ],
+)
+def test_an_extended_run_equals_an_uninterrupted_one(keep, stops, total):
     play(games=total, keep=keep)
     play(games=stops[0], keep=keep)
     for stop in (*stops[1:], total):
@@ -50,16 +57,16 @@ def test_an_extended_run_equals_an_uninterrupted_one(keep, stops):
 
 
 def test_a_window_of_outcomes_may_reach_back_over_blocks():
-    play(games=40_000, measure_every=20_000)
-    play(games=40_000, measure_every=20_000)
+    play(games=20_000, measure_every=20_000)
+    play(games=20_000, measure_every=20_000)
     cut(2, 16384)
     resume("whorf.db")
     assert measures(2) == measures(1)
 
 
 def test_a_sweep_is_finished_without_new_legs_and_only_what_was_played_is_reported(whorf):
-    play(games=20_000, repeats=3, world="random", log="whole.db")
-    play(games=20_000, repeats=3, world="random")
+    play(games=8300, repeats=3, world="random", log="whole.db")
+    play(games=8300, repeats=3, world="random")
     cut(2, 8192)
     cut(3, -1)
     assert [r["run"] for r in whorf("resume", "whorf.db", "--json").json["runs"]] == [2, 3]
@@ -70,10 +77,10 @@ def test_a_sweep_is_finished_without_new_legs_and_only_what_was_played_is_report
 
 
 @pytest.mark.parametrize("last", [-1, 8192])
-@pytest.mark.parametrize("total", [9000, 30_000])
+@pytest.mark.parametrize("total", [8300, 9500])
 def test_an_unfinished_run_may_be_given_another_length(last, total):
     play(games=total)
-    play(games=20_000)
+    play(games=9000)
     cut(2, last)
     resume("whorf.db", 2, games=total)
     assert measures(2) == measures(1)

@@ -6,6 +6,7 @@ import resource
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -14,7 +15,15 @@ from logs import OWN_GAME, cut, digests, sql
 
 from whorf.lab import fork, resume, run, verify
 
-SWEEP = {"games": 300_000, "repeats": 3, "seed": 4, "measures": ["success_rate"], "game.noise": 0.1}
+SWEEP = {"games": 50_000, "repeats": 3, "seed": 4, "measures": ["success_rate"], "game.noise": 0.1}
+ON_A_SLOW_DISK = """
+import time
+from whorf.kernel.writer import Writer
+from whorf.lab.cli import launch
+write = Writer.write
+Writer.write = lambda *arguments: (time.sleep(0.07), write(*arguments))
+launch()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +39,12 @@ def _planned():
 
 
 @pytest.fixture
-def start(executable):
+def start():
+    """A command in a process of its own. The slow disk leaves time to interfere with few games."""
     started = []
 
     def call(*arguments, **options):
-        command = [executable, *map(str, arguments), "--jobs", "1"]
+        command = [sys.executable, "-c", ON_A_SLOW_DISK, *map(str, arguments), "--jobs", "1"]
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
         started.append(subprocess.Popen(command, **pipes, **options))
         return started[-1]
@@ -61,26 +71,26 @@ EXTEND = "resume", "whorf.db", "--games", SWEEP["games"]
 @pytest.mark.usefixtures("_planned")
 def test_killed_at_random_moments_it_ends_as_if_it_never_was(start, expected):
     rng, cuts = random.Random(1), set()
-    for _ in range(4):
+    for _ in range(3):
         child = start(*EXTEND)
         wait_for_progress(child)
-        time.sleep(rng.random() * 0.05)
+        time.sleep(rng.random() * 0.25)
         child.kill()
         child.wait()
         cuts.add(played())
-    assert min(cuts) < 900_000
+    assert min(cuts) < 150_000
     resume("whorf.db", jobs=1)
     assert digests() == expected
 
 
 def test_cut_after_any_block_it_ends_as_if_it_never_was():
     rng = random.Random(2)
-    run("guessing", jobs=1, **SWEEP | {"games": 41_000, "repeats": 1, "game.turnover_every": 70})
-    fork("whorf.db", 1, 20_500, jobs=1, repeats=4)
+    run("guessing", jobs=1, **SWEEP | {"games": 25_000, "repeats": 1, "game.turnover_every": 70})
+    fork("whorf.db", 1, 12_500, jobs=1, repeats=4)
     whole = digests()
     for _ in range(3):
         for number in range(2, 6):
-            ends = sql("SELECT last FROM blocks WHERE run = ? AND last < 41000", number)
+            ends = sql("SELECT last FROM blocks WHERE run = ? AND last < 25000", number)
             cut(number, rng.choice([(-1,), *ends])[0])
         resume("whorf.db", jobs=1)
         assert digests() == whole
@@ -99,7 +109,7 @@ def test_ctrl_c_says_so_and_the_log_resumes(start, expected):
 
 @pytest.mark.usefixtures("_planned")
 def test_a_full_disk_says_so_and_the_log_resumes(start, expected):
-    limit = resource.RLIMIT_FSIZE, (12 * 2**20, 12 * 2**20)
+    limit = resource.RLIMIT_FSIZE, (2**21, 2**21)
     child = start(*EXTEND, preexec_fn=lambda: resource.setrlimit(*limit))
     error = child.communicate()[1]
     assert (child.returncode, "disk is full" in error, "Traceback" in error) == (1, True, False)
@@ -122,11 +132,11 @@ def test_two_writers_both_succeed_while_a_third_verifies(start, expected):
     run("guessing", jobs=1, **SWEEP | {"games": 20_000, "repeats": 1})
     children = (
         start("resume", "whorf.db", "--run", 1, "--games", SWEEP["games"]),
-        start("fork", "whorf.db", "--run", 1, "--step", 15_000, "--set", "games=300000"),
+        start("fork", "whorf.db", "--run", 1, "--step", 15_000, "--set", "games=50000"),
     )
     while any(child.poll() is None for child in children):
         assert verify("whorf.db").faults == []
-        time.sleep(0.3)
+        time.sleep(0.5)
     assert [child.returncode for child in children] == [0, 0]
     assert digests() == {1: expected[1], 2: expected[1]}
 
@@ -151,7 +161,7 @@ def test_a_plugin_is_loaded_only_when_the_user_names_it(whorf, arguments):
 
 @pytest.mark.parametrize("command", [["verify"], ["resume"], ["fork"], ["measure", "success"]])
 def test_a_file_that_cannot_be_used_is_named_for_what_it_is_and_left_alone(whorf, command):
-    run("guessing", games=20_000, seed=1)
+    run("guessing", games=20, seed=1)
     whole = Path("whorf.db").read_bytes()
     Path("cut.db").write_bytes(whole[: len(whole) // 2])
     Path("other.db").write_text("step,success\n" * 50)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sqlite3
 from collections import Counter
@@ -205,7 +206,16 @@ def test_a_walk_gives_each_game_with_its_changes(whorf, guessing, everything):
 def test_a_notebook_shows_a_history_as_text(scripted):
     shown = audit(scripted, 1, agent=0)._repr_html_()
     assert "sulked from 0.3" in shown
-    assert shown.count("<") == 2
+    assert set(re.findall(r"</?(\w+)", shown)) <= {
+        "p",
+        "b",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
 
 
 @pytest.mark.parametrize(

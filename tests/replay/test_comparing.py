@@ -1,6 +1,7 @@
 import sqlite3
 
 import pytest
+from logs import reseal
 
 from whorf.lab import diff, open_log
 
@@ -25,6 +26,7 @@ def test_a_parting_is_found_in_any_block(guessing, tmp_path, step):
     with sqlite3.connect(copy) as db:
         ((table,),) = db.execute("SELECT DISTINCT row_table FROM setups")
         db.execute(f"UPDATE {table} SET scene = 99 WHERE run = 1 AND step = ?", [step])
+    reseal(1, copy)
     found = diff(guessing, 1, open_log(copy).run(1))
     assert (found.first_game.step, found.first_change) == (step, None)
 

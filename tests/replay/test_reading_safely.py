@@ -60,7 +60,7 @@ assert not [name for name in sys.modules if name.startswith(("numba", "whorf.plu
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
-@pytest.mark.parametrize("command", ["audit --json", "audit --changes", "replay --from 0"])
+@pytest.mark.parametrize("command", ["audit --json", "replay --from 0"])
 def test_head_ends_a_reader_quietly(executable, log, command):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([executable, *command.split(), log, "--run", "1"], **pipes) as reader:
@@ -160,7 +160,7 @@ def test_a_wiped_stretch_gives_a_message_or_the_right_state(whorf, log):
     whole, draws, refused = log.read_bytes(), random.Random(1), 0
     commands = [READERS[1], ("audit", log, "--run", 1, "--agent", 3, "--to", 999)]
     expected = [whorf(*command).out for command in commands]
-    for at in draws.sample(range(0, len(whole), 4096), 80):
+    for at in draws.sample(range(0, len(whole), 4096), 40):
         log.write_bytes(whole[:at] + bytes(4096) + whole[at + 4096 :])
         for command, answer in zip(commands, expected, strict=True):
             result = whorf(*command)

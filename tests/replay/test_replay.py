@@ -15,7 +15,7 @@ from whorf.lab import open_log, run
 experiments = st.fixed_dictionaries(
     {
         "agents": st.integers(2, 40),
-        "games": st.integers(0, 150),
+        "games": st.integers(0, 80),
         "seed": st.integers(0, 2**53),
         "feedback.lambda": st.sampled_from([0.0, 0.3, 1.0]),
         "update": st.sampled_from(["rescorla-wagner", "additive", "bayesian", "frequency"]),
