@@ -298,6 +298,7 @@ def test_an_outside_world_is_played_and_its_values_checked():
 
 
 FRUIT = "name,size,sweet,ripe\nfig,4,0.9,0.2\nlime,6,0.1,0.4\nmelon,24,0.7,1\n"
+SWEET = {"use": "weight_mean", "dimension": "sweet", "name": "sweet"}
 
 
 def elements_of(logged, dimensions):
@@ -307,8 +308,7 @@ def elements_of(logged, dimensions):
 
 def test_a_table_is_scaled_only_where_it_must_be_and_goes_into_the_log(capsys):
     Path("fruit.csv").write_text(FRUIT)
-    measures = [{"use": "weight_mean", "dimension": "sweet", "name": "sweet"}]
-    logged = play(world={"use": "table", "path": "fruit.csv"}, games=90, measures=measures).run()
+    logged = play(world={"use": "table", "path": "fruit.csv"}, games=90, measures=[SWEET]).run()
     assert elements_of(logged, 3) == {(0, 0.9, 0.2), (0.1, 0.1, 0.4), (1, 0.7, 1)}
     assert "scaled to that range: size\n" in capsys.readouterr().err
     assert list(logged.state().agent(0).weights) == ["size", "sweet", "ripe"]
@@ -319,7 +319,7 @@ def test_a_table_is_scaled_only_where_it_must_be_and_goes_into_the_log(capsys):
 
 def test_a_run_on_a_table_goes_on_without_the_file(whorf):
     Path("fruit.csv").write_text(FRUIT)
-    play(world={"use": "table", "path": "fruit.csv"}, sweep={"games": [50, 120]})
+    play(world={"use": "table", "path": "fruit.csv"}, sweep={"games": [50, 120]}, measures=[SWEET])
     Path("fruit.csv").unlink()
     assert whorf("resume", "whorf.db", "--run", 1, "--games", 120, "--jobs", 1).code == 0
     resumed, whole = map(open_log("whorf.db").run, (1, 2))
@@ -335,7 +335,7 @@ def test_a_saved_spreadsheet_and_a_frame_give_the_run_of_the_clean_file():
     Path("saved.csv").write_bytes(saved.encode())
     sources = {"path": "fruit.csv"}, {"path": "saved.csv"}, {"data": polars.read_csv("fruit.csv")}
     world = {"use": "table", "columns": ["ripe", "sweet"], "scale": True}
-    clean, *others = (play(world=world | each, games=90).run() for each in sources)
+    clean, *others = (play(world=world | each, games=90, measures=[]).run() for each in sources)
     expected = [(0, 1), (0.25, 0), (1, 0.75)]
     assert np.array(sorted(elements_of(clean, 2))) == pytest.approx(np.array(expected))
     assert all(other.played() == clean.played() for other in others)
