@@ -13,12 +13,36 @@ import tempfile
 import time
 from pathlib import Path
 
+import attrs
 from peers import plain_guessing
 
 from whorf.lab import open_log, run
 
 GAMES = 10_000_000
 COMMAND = str(Path(sys.executable).with_name("whorf"))
+
+
+@attrs.frozen
+class Outside:
+    """The paper's rule, as a stranger would write it."""
+
+    rate: float = 0.3
+
+    def update(self, use):
+        moved = use.strength + self.rate * (use.reinforce - use.strength)
+        return moved if use.reinforce or moved > 0.25 else 0.0
+
+
+TARGETS = {True: 1.0, False: 0.0}
+
+
+@attrs.frozen
+class Uncompiled:
+    """The same, with a dict that keeps it from compiling."""
+
+    def update(self, use):
+        moved = use.strength + 0.3 * (TARGETS[use.reinforce] - use.strength)
+        return moved if use.reinforce or moved > 0.25 else 0.0
 
 
 def seconds(action, tries=1):
@@ -107,6 +131,10 @@ def main():
         f"{plain / measured:.1f}×",
         "floor 60×, goal 100×",
     )
+    outside = per_game("m.db", GAMES, keep="measures", update=Outside())
+    report("an outside rule, against the built-in", f"{outside / measured:.2f}×", "at most 1.2×")
+    slow = per_game("m.db", GAMES // 20, update=Uncompiled())
+    report("a rule that runs as Python, logging", f"{plain / slow:.1f}×", "floor 1×")
     short = per_game("short.db", 5000, tries=1, repeats=2000)
     report("2,000 runs of 5,000, against one long run", f"{short / logged:.2f}×", "at most 2×")
     report("log per game", f"{Path('long.db').stat().st_size / GAMES:.1f} B", "at most 48")
