@@ -35,7 +35,7 @@ def notice(text: str) -> None:
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence to follow an unknown name: the nearest right one, or else all of them."""
     known = sorted(known)
-    if nearest := difflib.get_close_matches(name, known, n=1):
+    if nearest := difflib.get_close_matches(name.lower(), known, n=1):
         return f'Did you mean "{nearest[0]}"?'
     return f"Choose from: {', '.join(known)}." if known else "There are none."
 
