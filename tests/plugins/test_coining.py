@@ -60,8 +60,10 @@ def test_the_four_utilities_score_the_same_trials():
 
 @pytest.mark.filterwarnings("ignore:overflow")  # draws wrap around on purpose
 def test_a_tie_shares_the_point():
-    """In plain Python, since another kind of world would be compiled afresh."""
-    game = live_run("coining", world=Uniform([[0.7, 0.7]] * 3), measures=[]).game
+    class Plain(Coining):
+        compiled = False  # or it would be compiled afresh, for another kind of world
+
+    game = live_run(Plain, world=Uniform([[0.7, 0.7]] * 3), measures=[]).game
     measure = SimpleNamespace(trials=5, distractors=4, credit=Utility.credit, draws=game.encounters)
     assert Utility.compute(measure, game) == 0.2
 
