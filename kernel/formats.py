@@ -114,6 +114,11 @@ def seal(*values: Any) -> str:
     return hashlib.sha256(to_json(values).encode()).hexdigest()
 
 
+def snapshot_of(state: Changes, step: int) -> bytes:
+    """As it is before compression."""
+    return attrs.evolve(state, step=np.full(len(state), step)).encode(step)
+
+
 def snapshot_seal(block_digest: str, snapshot: bytes) -> str:
     """Ties a snapshot to the history that it sums up."""
     return hashlib.sha256(block_digest.encode() + snapshot).hexdigest()

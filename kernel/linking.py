@@ -57,7 +57,7 @@ class Linker:
 
     def _text(self, function: FunctionType) -> str:
         try:
-            text = inspect.getsource(function)
+            text = _source_of(function, function.__code__)
         except OSError:  # typed at a prompt
             text = f"# {function.__qualname__}: no source, bytecode {_scan(function.__code__)[2]}\n"
         reads = self._read(function)[0]
@@ -130,6 +130,12 @@ def _describe(value: Any) -> str:
     if isinstance(value, CodeType):
         return _scan(value)[2]
     return re.sub(r" at 0x\w+>", ">", repr(value))
+
+
+@functools.lru_cache(4096)
+def _source_of(function: FunctionType, code: CodeType) -> str:
+    """By its code too, which a notebook's autoreload replaces."""
+    return inspect.getsource(function)
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from .assembly import add_measures, assemble
 from .calls import Callbacks, Compiler, Unanswered, failure, take
 from .draws import restart
 from .errors import RunFailed
-from .formats import SPAN, Chain, Changes, Material, Span, canonical, compress
+from .formats import SPAN, Chain, Changes, Material, Span, canonical, compress, snapshot_of
 from .parts import Setup
 from .stage import Stage, labels_in
 from .state import Names, State
@@ -206,8 +206,7 @@ class Run:
         if self._unsaved < 2 * sum(int(table.shelves["held"].sum()) for table in self.game.tables):
             return None
         self._unsaved = 0
-        state = contents(self.game.tables)
-        return compress(attrs.evolve(state, step=np.full(len(state), self.step)).encode(self.step))
+        return compress(snapshot_of(contents(self.game.tables), self.step))
 
 
 def state_digest(state: Changes) -> str:

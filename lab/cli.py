@@ -30,6 +30,9 @@ class _Whorf(click.Group):
         except WhorfError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, BadInput) else 1)
+        except MemoryError:
+            click.echo("Error: out of memory. Use fewer agents, or a smaller world.", err=True)
+            ctx.exit(1)
         except KeyboardInterrupt:
             plays = ctx.invoked_subcommand in ("run", "resume", "fork")
             advice = " The games so far are in the log: go on with `whorf resume`." * plays

@@ -8,14 +8,14 @@ import attrs
 import numpy as np
 
 from ..kernel import WhorfError
-from ..kernel.formats import Chain, Span, compress
+from ..kernel.formats import Chain, Span, compress, snapshot_of
 from ..kernel.parts import Setup
 from ..kernel.run import Block, Checkpoint, state_digest
 from ..kernel.schema import Leg, Recipe
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
 from ..replay.digests import course, decisive
-from ..replay.spans import Fold, Spans, snapshot_of
+from ..replay.spans import Fold, Spans
 from .playing import RunsFailed, Task, Workers, play
 from .progress import Progress
 from .rerunning import Rerun, given_words, history

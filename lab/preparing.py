@@ -92,7 +92,7 @@ def begin(setup: Setup, seed: int, compiler: Compiler, start: Checkpoint | None 
             f'the game "{setup.name}" or one of its measures does not compile: {error}. To run as'
             " plain Python, a game sets `compiled = False`, and a measure has the method `measure`."
         ) from error
-    except WhorfError:
+    except (WhorfError, MemoryError):
         raise
     except Exception as error:
         raise BadInput(str(failure(f'setting up the game "{setup.name}"', error))) from error

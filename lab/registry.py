@@ -47,7 +47,8 @@ class Registry:
         self.broken: list[str] = []
         self.files: list[ModuleType] = []
         for found in pkgutil.walk_packages(built_in.__path__, f"{built_in.__name__}."):
-            self._add(importlib.import_module(found.name), BUILT_IN)
+            if hasattr(module := importlib.import_module(found.name), "hookimpl"):
+                self._add(module, BUILT_IN)
         if not os.environ.get("WHORF_IGNORE_INSTALLED"):
             self._add_installed()
         files: set[Path] = set()

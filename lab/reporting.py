@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from rich.text import Text
 
 from ..replay import Frame, Log
 from ..replay.frames import brief
@@ -16,7 +17,7 @@ from ..replay.summary import Estimate, Setting, curve, estimate, settings_of
 from .playing import RunsFailed
 from .terminal import console, heading, printable, say, show
 
-_MARKS = "*o+x#@"
+_MARKS = dict(zip("*o+x#@", ("blue", "yellow", "magenta", "green", "cyan", "red"), strict=True))
 _RUNS_DRAWN = 2000
 _RUNS_AT_ONCE = 2000
 _SETTINGS_SHOWN = 1000
@@ -118,7 +119,7 @@ def _interval(found: Estimate) -> str:
 
 
 def _draw(log: Log, settings: list[Setting], measure: str) -> None:
-    from uniplot import plot_to_string
+    import plotille
 
     curves = [(setting.label, curve(log, setting, measure)) for setting in settings]
     curves = [(label, c) for label, c in curves if np.isfinite(c.mean).sum() > 1]
@@ -127,19 +128,27 @@ def _draw(log: Log, settings: list[Setting], measure: str) -> None:
     out = console()
     coloured = out.color_system is not None
     heading(f"\nMean {measure}, by games played")
-    drawing = plot_to_string(
-        xs=[c.steps for _, c in curves],
-        ys=[c.mean for _, c in curves],
-        legend_labels=[printable(label) for label, _ in curves],
-        lines=True,
-        color=coloured,
-        character_set="braille" if coloured else "ascii",
-        force_ascii_characters=list(_MARKS),
-        x_gridlines=[],
-        y_gridlines=[],
-        width=max(20, min(out.width - 12, 68)),
-        height=14,
-    )
-    print(drawing)
+    figure = plotille.Figure()
+    figure.width, figure.height = 50, 11
+    figure.with_colors, figure.origin = coloured, False
+    figure.x_label, figure.y_label = "games", "mean"
+    figure.register_label_formatter(float, _tick)
+    figure.set_x_limits(0.0, float(max(c.steps[-1] for _, c in curves)))
+    low, high = (float(f([f(c.mean) for _, c in curves])) for f in (np.nanmin, np.nanmax))
+    figure.set_y_limits(low, low + 1.1 * (high - low or 1.0))  # the top edge itself is not drawn
+    legend = Text()
+    for (label, c), (mark, colour) in zip(curves, _MARKS.items(), strict=False):
+        steps, mean = c.steps[np.isfinite(c.mean)], c.mean[np.isfinite(c.mean)]
+        dense = np.linspace(steps[0], steps[-1], 8 * figure.width)
+        points = dense.tolist(), np.interp(dense, steps, mean).tolist()
+        figure.scatter(*points, lc=colour, marker=None if coloured else mark)
+        legend.append(f"{'⣿' if coloured else mark} {printable(label)}   ", colour)
+    print(figure.show().replace("\u2800", " "))
+    out.print(legend)
     if any(c.carried for _, c in curves):
         say("A run that has stopped counts on with its last value.")
+
+
+def _tick(value: float, chars: int, delta: float, left: bool = False) -> str:
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return text.ljust(chars) if left else text.rjust(chars)

@@ -125,9 +125,7 @@ class Restorer:
         before = self.store.setup(leg.setup)[0].settings
         kinds = {key.partition(".")[0] for key in changed(before, settings)} - {"game"}
         materials = self.materials(parent, leg)
-        if remade := {name for name in materials if name.partition(".")[0] in kinds}:
-            remade |= {name for name in materials if name.startswith("labels.")}
-        return {name: each for name, each in materials.items() if name not in remade}
+        return {name: m for name, m in materials.items() if name.partition(".")[0] not in kinds}
 
     def _live(self, value: Any) -> Any:
         if isinstance(value, list):

@@ -11,11 +11,11 @@ import numpy as np
 
 from ..kernel import schema
 from ..kernel.errors import BadInput, DamagedLog
-from ..kernel.formats import SPAN, Chain, Changes, Span, expand, seal, snapshot_seal
+from ..kernel.formats import SPAN, Chain, Changes, Span, expand, seal, snapshot_of, snapshot_seal
 from .digests import played_legs, run_digest
 from .log import Log
 from .run import LoggedRun
-from .spans import Fold, Spans, snapshot_of
+from .spans import Fold, Spans
 from .store import Store
 
 _BY_RUN = (

@@ -217,11 +217,6 @@ def within(span: Span, first: int, last: int) -> Span:
     )
 
 
-def snapshot_of(state: Changes, step: int) -> bytes:
-    """As it is before compression."""
-    return attrs.evolve(state, step=np.full(len(state), step)).encode(step)
-
-
 def read_games(run: "LoggedRun", test: str, given: Sequence[Any], count: int) -> np.ndarray:
     """The `count` games whose steps pass a test in SQL. They are possible, but not yet checked."""
     table = row_table(run.recipe.game, run.story).replace('"', '""')

@@ -42,7 +42,9 @@ def commands():
         "Each command is a thin layer over a function in `whorf.lab`, of the same name except for\n"
         "`open_log` (`runs` and `replay`), `list_plugins`, `new_plugin` and `check_plugin`."
     )
-    yield from helps(main, click.Context(main, info_name="whorf", terminal_width=96))
+    yield from helps(
+        main, click.Context(main, info_name="whorf", terminal_width=96, **main.context_settings)
+    )
 
 
 def settings():
