@@ -5,6 +5,7 @@ import functools
 import json
 import sqlite3
 import threading
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ class Store:
         try:
             # Not "ro", which could not roll back what a killed writer left half done.
             self.db = schema.connect(path, "rw", timeout=600)
+            weakref.finalize(self, self.db.close)
             self.db.conn.executescript(
                 "PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON"
             )

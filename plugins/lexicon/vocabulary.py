@@ -24,18 +24,23 @@ def count_entries(game: Struct, members: np.ndarray) -> int:
 
 def count_words(game: Struct, members: np.ndarray) -> int:
     """How many different words the agents have between them."""
-    # Most words are had by many agents, and a set that fits the cache is several times faster.
-    seen, distinct = np.zeros(_room_for(2 * min(len(members), 8192)), np.int64), 0
+    # A word's number is the step of its invention, so most can simply be ticked off in a list.
+    ticked = np.zeros(min(game.step + 1, 16 * len(members)), np.uint8)
+    seen, distinct = np.zeros(8, np.int64), 0
     for agent in members:
-        lexicon = entries(game.lexicon, agent)
-        if 2 * (distinct + len(lexicon)) > len(seen):
-            earlier, seen = seen, np.zeros(_room_for(2 * (distinct + len(lexicon))), np.int64)
-            for word in earlier:
-                seen[_place(seen, word)] = word
-        for entry in lexicon:
+        for entry in entries(game.lexicon, agent):
+            if 0 <= entry.subkey < len(ticked):
+                ticked[np.uint64(entry.subkey)] = 1
+                continue
+            if 4 * distinct > len(seen):
+                earlier, seen = seen, np.zeros(4 * len(seen), np.int64)
+                for word in earlier:
+                    seen[_place(seen, word)] = word
             slot = _place(seen, entry.subkey)
             distinct += seen[slot] == NO_WORD
             seen[slot] = entry.subkey
+    for tick in ticked:
+        distinct += int(tick)
     return distinct
 
 
