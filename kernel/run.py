@@ -18,7 +18,7 @@ from .parts import Setup
 from .stage import Stage, labels_in
 from .state import Names, State
 from .structs import layout_of
-from .tables import NoRoom, contents, doubled
+from .tables import NoRoom, contents, doubled, repack, tidy
 from .words import name_of
 
 
@@ -115,6 +115,8 @@ class Run:
         boundary = (max(self.step, 0) // size + 1) * size
         plan.pause = min(boundary, plan.games, boundary if limit is None else limit)
         plan.first_game = max(first, 1)
+        for table in self.game.tables:
+            tidy(table)
         try:
             while plan.played < plan.pause and not plan.reached:
                 self._play()
@@ -167,7 +169,7 @@ class Run:
             coinage.words = doubled(coinage.words)
         for table in self.game.tables:
             if table.full:
-                table.pool, table.full = doubled(table.pool), False
+                repack(table, table.shelves["room"].copy())  # which undoing the step needs
 
     def _block(self, first: int) -> Block:
         game, plan, last = self.game, self.game.plan, self.step

@@ -209,7 +209,7 @@ def connect(path: Path, mode: str, timeout: float) -> "Database":
     from sqlite_utils import Database
 
     uri = f"{path.absolute().as_uri()}?mode={mode}"
-    connection = sqlite3.connect(uri, timeout, uri=True, check_same_thread=False)
+    connection = sqlite3.connect(uri, timeout=timeout, uri=True, check_same_thread=False)
     connection.isolation_level = None
     return Database(connection, recursive_triggers=False, execute_plugins=False)
 

@@ -17,6 +17,7 @@ _CHANGE = records(
     agent="i4", table="u1", cause="u1", playing="u1",
 )  # fmt: skip
 _SHELF = records(start="i8", held="i4", room="i4")
+_RAW = np.dtype(f"V{_ENTRY.itemsize}")  # NumPy copies these far faster than it does records
 
 
 class NoRoom(Exception):
@@ -171,6 +172,32 @@ def new_table(index: int, keys: int, agents: int, journal: Struct, state: Change
     )  # fmt: skip
 
 
+def repack(table: Struct, rooms: np.ndarray) -> None:
+    """Move to a new pool with no gaps between the shelves, and room for any of them to double."""
+    held, starts, entries = table.shelves["held"], np.cumsum(rooms) - rooms, _gathered(table)
+    table.used = int(rooms.sum())
+    table.pool, table.full = np.empty(3 * table.used + 256, _ENTRY), False
+    table.pool.view(_RAW)[_places(starts, held)] = entries
+    table.shelves["start"], table.shelves["room"] = starts, rooms
+
+
+def tidy(table: Struct) -> None:
+    """Between steps. A large population is played at the speed of the memory that it spans."""
+    if table.used > 2**14:
+        rooms = table.shelves["held"] * 3 // 2 + 1
+        if table.used > 2 * rooms.sum():
+            repack(table, rooms)
+
+
+def _places(starts: np.ndarray, held: np.ndarray) -> np.ndarray:
+    skipped = np.repeat(starts - np.cumsum(held) + held, held)
+    return np.arange(len(skipped)) + skipped
+
+
+def _gathered(table: Struct) -> np.ndarray:
+    return table.pool.view(_RAW).take(_places(table.shelves["start"], table.shelves["held"]))
+
+
 def doubled(array: np.ndarray) -> np.ndarray:
     larger = np.empty(2 * len(array), array.dtype)
     larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
@@ -181,11 +208,7 @@ def contents(tables: list[Struct]) -> Changes:
     """The whole state in order, as the changes that would build it."""
     held = np.concatenate([table.shelves["held"] for table in tables])
     table, agent = np.divmod(np.repeat(np.arange(len(held)), held), len(held) // len(tables))
-    found = []
-    for each in tables:
-        held = each.shelves["held"]
-        skipped = np.repeat(each.shelves["start"] - np.cumsum(held) + held, held)
-        found.append(each.pool.view(np.int64).reshape(-1, 3)[np.arange(len(skipped)) + skipped])
-    key, subkey, value = np.concatenate(found).T
+    found = np.concatenate([_gathered(each) for each in tables])
+    key, subkey, value = found.view(np.int64).reshape(-1, 3).T
     nothing = np.zeros(len(agent), np.uint8)
     return Changes(nothing, agent, table, key, subkey, nothing, nothing, value.view(np.float64))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...kernel import NO_WORD, Struct, entries
+from ...kernel import Struct, entries
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -25,23 +25,26 @@ def count_entries(game: Struct, members: np.ndarray) -> int:
 def count_words(game: Struct, members: np.ndarray) -> int:
     """How many different words the agents have between them."""
     # A word's number is the step of its invention, so most can simply be ticked off in a list.
-    ticked = np.zeros(min(game.step + 1, 16 * len(members)), np.uint8)
-    seen, distinct = np.zeros(8, np.int64), 0
+    last = min(game.step, 16 * len(members))
+    ticked, others = np.zeros(last + 2, np.uint8), np.uint64(last + 1)
+    for agent in members:
+        lexicon = entries(game.lexicon, agent)
+        for index in range(len(lexicon)):
+            ticked[min(np.int64(lexicon[index].subkey).view(np.uint64), others)] = 1
+    distinct = 0
+    for word in range(last + 1):
+        distinct += int(ticked[word])
+    return distinct + (_count_beyond(game, members, last) if ticked[others] else 0)
+
+
+def _count_beyond(game: Struct, members: np.ndarray, last: int) -> int:
+    """The different words that were named by the user, or whose numbers are above `last`."""
+    words, count = np.empty(count_entries(game, members), np.int64), 0
     for agent in members:
         for entry in entries(game.lexicon, agent):
-            if 0 <= entry.subkey < len(ticked):
-                ticked[np.uint64(entry.subkey)] = 1
-                continue
-            if 4 * distinct > len(seen):
-                earlier, seen = seen, np.zeros(4 * len(seen), np.int64)
-                for word in earlier:
-                    seen[_place(seen, word)] = word
-            slot = _place(seen, entry.subkey)
-            distinct += seen[slot] == NO_WORD
-            seen[slot] = entry.subkey
-    for tick in ticked:
-        distinct += int(tick)
-    return distinct
+            words[count] = entry.subkey
+            count += not 0 <= entry.subkey <= last
+    return _renumber(words[:count])
 
 
 def number_words(game: Struct, total: int) -> tuple[np.ndarray, int]:
