@@ -15,17 +15,16 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from . import schema
 from .errors import BadInput, WhorfError, notice
 from .formats import Material, compress, expand, seal, snapshot_seal, to_json
+from .inserting import insert_columns
 from .run import Block
 from .schema import Leg, Recipe
 from .story import Story
 
-_COMMIT_EVERY = 0.25  # seconds: a commit waits for the disk, so short runs share one
-_ROWS_AT_ONCE = 256
+_COMMIT_EVERY = 0.5  # seconds: a commit waits for the disk, so short runs share one
 
 
 class Writer:
@@ -133,7 +132,9 @@ class Writer:
             row = run, span.first, span.last, span.state, block.digest, block.packed
             self._insert("blocks", [row])
         if span.rows is not None:
-            self._insert_games(leg, max(span.first, 1), span.rows)
+            table, columns = self._row_table(leg.setup), span.rows.dtype.names or ()
+            games = [span.rows[name] for name in columns]
+            insert_columns(self.db.conn, table, run, max(span.first, 1), games)
         self._insert("words", [(run, *word) for word in span.words])
         self._insert_measures(run, span.measures)
         self.store(block.materials.values())
@@ -209,44 +210,13 @@ class Writer:
         self._insert("measure_names", [(None, name)], "OR IGNORE")
         return self.db.execute("SELECT id FROM measure_names WHERE name = ?", [name]).fetchone()[0]
 
-    def _insert_games(self, leg: Leg, first: int, rows: np.ndarray) -> None:
-        # Beside floats, integers go as floats too; their columns turn them back, exactly.
-        self._insert_many(
-            self._row_table(leg.setup), leg.run, structured_to_unstructured(rows), first
-        )
-
     def _insert_measures(self, run: int, measures: dict[str, np.ndarray]) -> None:
         if measures:
-            named = [
-                np.insert(rows, 1, self._measure_id(n), axis=1) for n, rows in measures.items()
-            ]
-            rows = np.concatenate(named)
-            self._insert_many("measure_values", run, rows[np.lexsort((rows[:, 1], rows[:, 0]))])
-
-    def _insert_many(self, table: str, run: int, rows: np.ndarray, step: int | None = None) -> None:
-        """Many rows to a statement, which binds the run, and the first of the steps, only once."""
-        width, done = rows.shape[1], 0
-        variables = self.db.conn.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
-        count = min(_ROWS_AT_ONCE, (variables - 2) // width)
-        while done < len(rows):  # in powers of four, so that a few statements serve all lengths
-            if batches := (len(rows) - done) // count:
-                values = np.empty((batches, 2 + count * width), rows.dtype)
-                values[:, 0], values[:, 1] = run, (step or 0) + done + count * np.arange(batches)
-                values[:, 2:] = rows[done : done + batches * count].reshape(batches, -1)
-                sql = _insert_sql(table, width, count, step is not None)
-                self.db.conn.executemany(sql, values.tolist())
-            done, count = done + batches * count, max(1, count // 4)
-
-
-@functools.cache
-def _insert_sql(table: str, width: int, count: int, stepped: bool) -> str:
-    def row(index: int) -> str:
-        cells = (f"?{3 + width * index + column}" for column in range(width))
-        return f"(?1,{f'?2+{index},' * stepped}{','.join(cells)})"
-
-    # OR FAIL spares SQLite a journal for each statement; the transaction is rolled back anyway.
-    quoted = table.replace('"', '""')
-    return f'INSERT OR FAIL INTO "{quoted}" VALUES {",".join(map(row, range(count)))}'
+            ids = [np.full(len(rows), self._measure_id(name)) for name, rows in measures.items()]
+            (steps, values), ids = np.concatenate([*measures.values()]).T, np.concatenate(ids)
+            order = np.lexsort((ids, steps))
+            columns = steps[order].astype(np.int64), ids[order], values[order]
+            insert_columns(self.db.conn, "measure_values", run, None, columns)
 
 
 @functools.lru_cache
