@@ -14,8 +14,10 @@ import time
 from pathlib import Path
 
 import attrs
+import numpy as np
 from peers import plain_guessing
 
+from whorf.kernel.inserting import insert_columns
 from whorf.lab import open_log, run
 
 GAMES = 10_000_000
@@ -74,19 +76,21 @@ def peer(games=200_000):
     return seconds(lambda: population.play(games), tries=2) / games
 
 
-def bare_insert(rows=2**21, at_once=256):
-    """SQLite alone: the same row, already in Python's hands, in one transaction."""
-    db = sqlite3.connect("bare.db")
+def bare_insert(rows=2**21):
+    """The writer's insert alone: games' rows and nothing else, in one transaction."""
+    db, rng = sqlite3.connect("bare.db"), np.random.default_rng(0)
     db.execute("PRAGMA page_size = 16384")
     db.execute(
         "CREATE TABLE t (run, step, a, b, c, d, e, f, PRIMARY KEY (run, step)) WITHOUT ROWID"
     )
-    cells = (
-        f"(?1,?2+{i},{','.join(f'?{3 + 6 * i + j}' for j in range(6))})" for i in range(at_once)
-    )
-    sql, row = f"INSERT OR FAIL INTO t VALUES {','.join(cells)}", [3, 7, 1, 2, 1, 40_000] * at_once
-    batches = [[1, step, *row] for step in range(0, rows, at_once)]
-    return seconds(lambda: (db.executemany(sql, batches), db.commit())) / rows
+    block = [rng.integers(0, high, 8192) for high in (10, 10, 4, 3, 2, 40_000)]
+
+    def insert():
+        for step in range(0, rows, 8192):
+            insert_columns(db, "t", 1, step, block)
+        db.commit()
+
+    return seconds(insert) / rows
 
 
 def command(*arguments):
