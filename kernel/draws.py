@@ -44,8 +44,11 @@ def uniform(stream: Stream) -> float:
 
 
 def below(stream: Stream, limit: int) -> int:
-    """One of 0 … limit − 1."""
-    return int(uniform(stream) * limit)
+    """One of 0 … limit − 1, for a limit below 2^32: the top word of bits × limit."""
+    bits, half, times = _bits(stream), np.uint64(32), np.uint64(limit)
+    return int(
+        np.int64(((bits >> half) * times + ((bits << half >> half) * times >> half)) >> half)
+    )
 
 
 def draw_pair(stream: Stream, agents: int) -> tuple[int, int]:

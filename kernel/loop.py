@@ -1,5 +1,7 @@
 """The one loop. It is compiled anew for each game, whose functions are fields of `game`."""
 
+import numpy as np
+
 from .calls import take
 from .draws import restart
 from .structs import Struct
@@ -37,7 +39,8 @@ def _step(game: Struct) -> None:
     speaker, hearer = game.meet(game)
     game.journal.playing = True
     outcome = game.play(game, speaker, hearer)
-    game.counts[game.group_of[speaker], game.group_of[hearer], outcome] += 1
+    groups = game.group_of[np.uint64(speaker)], game.group_of[np.uint64(hearer)]
+    game.counts[groups[0], groups[1], np.uint64(outcome)] += 1
     if plan.keeps_games:
         row.speaker, row.hearer, row.outcome = speaker, hearer, outcome
         for index in range(len(cells)):

@@ -36,12 +36,10 @@ def entries(table: Struct, agent: int) -> np.ndarray:
 def entries_for(table: Struct, agent: int, key: int) -> np.ndarray:
     """Those of the agent's entries that have this first key."""
     pool, shelf = table.pool, table.shelves[_at(agent)]
-    first, last = shelf.start, shelf.start + shelf.held
-    if first < last and not pool[_at(first)].key == pool[_at(last - 1)].key == key:
-        first, end = _find(table, agent, key, -(2**63))[0], last
-        last = first
-        while last < end and pool[_at(last)].key == key:
-            last += 1
+    first, end = _find(table, agent, key, -(2**63))[0], shelf.start + shelf.held
+    last = end if end - first > 8 and pool[_at(end - 1)].key == key else first
+    while last < end and pool[_at(last)].key == key:
+        last += 1
     return part_of(pool, first, last - first)
 
 
@@ -71,7 +69,7 @@ def _change(table: Struct, agent: int, key: int, subkey: int, value: float, caus
     if journal.count == len(journal.changes):
         raise NoRoom
     before = _write(table, agent, key, subkey, value)
-    if before != value and not (math.isnan(before) and math.isnan(value)):
+    if before != value and not (math.isnan(value) and math.isnan(before)):
         change = journal.changes[_at(journal.count)]
         change.step, change.playing, change.cause = journal.step, journal.playing, cause
         change.table, change.agent, change.key, change.subkey = table.index, agent, key, subkey
@@ -112,8 +110,6 @@ def _find(table: Struct, agent: int, key: int, subkey: int) -> tuple[int, bool]:
     """Where the entry is, or belongs, and whether it is there."""
     pool, shelf = table.pool, table.shelves[_at(agent)]
     at, left, end = shelf.start, int(shelf.held), shelf.start + shelf.held
-    if left > 8 and pool[_at(end - 1)].key == key and pool[_at(end - 1)].subkey == subkey:
-        return end - 1, True  # as it is for each in turn, when a game clears a shelf from its end
     while left > 8:  # below this, reading them in turn is faster
         half = left >> 1
         entry = pool[_at(at + half)]
@@ -121,10 +117,11 @@ def _find(table: Struct, agent: int, key: int, subkey: int) -> tuple[int, bool]:
             at, left = at + half, left - half
         else:
             left = half
-    while at < end:
-        entry = pool[_at(at)]
-        if entry.key > key or (entry.key == key and entry.subkey >= subkey):
-            return at, entry.key == key and entry.subkey == subkey
+    while at < end and pool[_at(at)].key < key:
+        at += 1
+    while at < end and pool[_at(at)].key == key:
+        if pool[_at(at)].subkey >= subkey:
+            return at, pool[_at(at)].subkey == subkey
         at += 1
     return at, False
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ...kernel import Struct, ask, entries, get, put, remove, uniform
 
 FORGOTTEN = 1e-9  # in floats, 1 less five times 0.2 is not quite 0
@@ -43,8 +45,10 @@ def inhibit_rivals(game: Struct, agent: int, meaning: int, word: int, spoke: boo
     """Lateral inhibition: of other words for this meaning, and other meanings for this word."""
     use, rival = game.update.record, game.inhibit.record
     lexicon, winner = entries(game.lexicon, agent), 0.0
+    if not (game.learns[agent] and has_rivals(lexicon, meaning, word)):
+        return
     # Backwards, so that forgetting an entry moves none that is still to come.
-    for index in range(len(lexicon) - 1 if game.learns[agent] else -1, -1, -1):
+    for index in range(len(lexicon) - 1, -1, -1):
         key, subkey, strength = lexicon[index].key, lexicon[index].subkey, lexicon[index].value
         if (key == meaning) != (subkey == word):
             rival.weakened = math.nan
@@ -60,6 +64,14 @@ def inhibit_rivals(game: Struct, agent: int, meaning: int, word: int, spoke: boo
                     if game.inhibit.notes[note] == game.inhibit.noted[note]:
                         game.inhibit.notes[note] = game.update.notes[note]
             revise(game, game.inhibit, agent, key, subkey, strength, game.cause.compete)
+
+
+def has_rivals(lexicon: np.ndarray, meaning: int, word: int) -> bool:
+    """Usually it has none, and this finds that out without a branch."""
+    found = False
+    for index in range(len(lexicon)):
+        found |= (lexicon[index].key == meaning) != (lexicon[index].subkey == word)
+    return found
 
 
 def align(

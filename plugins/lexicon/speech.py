@@ -21,9 +21,12 @@ def prefer(
 
 
 def lexical_strength(game: Struct, agent: int, meaning: int) -> float:
-    top = 0.0
-    for entry in entries_for(game.lexicon, agent, meaning):
-        top = max(top, entry.value)
+    lexicon, top = entries(game.lexicon, agent), 0.0
+    if len(lexicon) > 8:  # a short one is quicker to read whole than to search
+        lexicon = entries_for(game.lexicon, agent, meaning)
+    for index in range(len(lexicon)):
+        value = lexicon[index].value * (lexicon[index].key == meaning)
+        top = value if value > top else top
     return top
 
 

@@ -67,7 +67,7 @@ def large_table(folder):
     )
     wall, cpu = seconds(lambda: TableWorld(path=path).loaded(), tries=1)
     print(f"A million rows load in {wall:.1f} s ({cpu:.1f} s of CPU)")
-    worlds = [TableWorld(frame=values[:rows]).loaded() for rows in (1000, len(values))]
+    worlds = [TableWorld(data=values[:rows]).loaded() for rows in (1000, len(values))]
     ratios = []
     for what, games, repeats in [("game", GAMES, REPEATS), ("run's start", 0, 1000)]:
         small, large = (playing_time("talking-heads", games, repeats, world=w)[1] for w in worlds)
