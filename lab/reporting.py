@@ -149,6 +149,6 @@ def _draw(log: Log, settings: list[Setting], measure: str) -> None:
         say("A run that has stopped counts on with its last value.")
 
 
-def _tick(value: float, chars: int, delta: float, left: bool = False) -> str:
-    text = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+def _tick(val: float, chars: int, delta: float, left: bool = False) -> str:
+    text = f"{val:,.0f}" if abs(val) >= 100 else f"{val:.3g}"
     return text.ljust(chars) if left else text.rjust(chars)
