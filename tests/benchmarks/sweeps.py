@@ -1,4 +1,4 @@
-"""The speed and memory of sweeps: python tests/benchmarks/sweeps.py [cores] [default] [huge]
+"""The speed and memory of sweeps: python tests/benchmarks/sweeps.py [PART]...
 
 Each figure is of a whole `whorf run` process, with a warm cache. Run it on a quiet machine.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,15 @@ def cores():
         print(f"{apart:.2f}× with start-up apart (floor 1.7×)")
 
 
+def ceiling():
+    """What the machine gives two commands that share nothing."""
+    sweep = *MEASURES, "--set=games=1000000", "--set=repeats=30", "--jobs=1"
+    alone = cost(*sweep).seconds
+    with ThreadPoolExecutor(2) as pool:
+        together = max(each.seconds for each in pool.map(lambda _: cost(*sweep), range(2)))
+    print(f"two separate commands at once do {2 * alone / together:.2f}× the work of one")
+
+
 def default():
     for name, sweep in {
         "the headline": [],
@@ -86,6 +96,6 @@ def huge():
 
 if __name__ == "__main__":
     cost("guessing", "--set=games=0")  # compiles
-    for part in sys.argv[1:] or ["cores", "default", "huge"]:
-        {"cores": cores, "default": default, "huge": huge}[part]()
+    for part in sys.argv[1:] or ["cores", "ceiling", "default", "huge"]:
+        {"cores": cores, "ceiling": ceiling, "default": default, "huge": huge}[part]()
         print(f"  load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores", flush=True)
