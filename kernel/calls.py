@@ -121,18 +121,22 @@ class Callbacks:
 
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
-        self.error: BaseException | None = None
+        self.errors: list[BaseException] = []
         self._alive: list[Any] = []
+
+    def error(self) -> BaseException:
+        """The first. With none, Ctrl-C came before the callback could catch it."""
+        return self.errors[0] if self.errors else KeyboardInterrupt()
 
     def calls(self, compiled: Sequence[tuple[int, Struct] | None], python: Callable) -> Struct:
         """`python(index, agent)` answers wherever the (code, settings) at that index do not."""
-        answer = np.zeros(1)
+        answer, errors = np.zeros(1), self.errors  # not `self`, which would make a cycle
 
         def callback(index: int, agent: int) -> float:
             try:
                 answer[0] = python(index, agent)
             except BaseException as error:
-                self.error = self.error or error
+                errors.append(error)
             return 0.0
 
         self._alive += [compiled, pointer := _Pointer(callback)]

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import weakref
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -67,7 +68,8 @@ class Run:
         self._stage = stage = Stage(setup, seed, compiler, start.materials, start.words)
         self._callbacks = Callbacks(compiler)
         self.game = game = assemble(stage, self._callbacks, start.state)
-        add_measures(stage, self._callbacks, game, self.state)
+        run = weakref.proxy(self)  # a cycle would keep each finished run's memory for a while
+        add_measures(stage, self._callbacks, game, lambda: run.state())
         self.story, self.materials = stage.story(), stage.materials
         self._chain, self._unsaved = attrs.evolve(start.chain), start.unsaved
         self._fresh = True
@@ -98,7 +100,7 @@ class Run:
         try:
             return {name: take(self.game, at) for at, name in enumerate(self.setup.measures)}
         except Unanswered:
-            raise self._callbacks.error or KeyboardInterrupt from None
+            raise self._callbacks.error() from None
 
     def compile(self) -> None:
         """Do now what the first `advance` would."""
@@ -149,7 +151,7 @@ class Run:
         except NoRoom:
             self._grow()
         except Unanswered:
-            raise self._callbacks.error or KeyboardInterrupt from None
+            raise self._callbacks.error() from None
         except RunFailed:  # the game's own, which says all that there is to say
             raise
         except Exception as error:

@@ -1,15 +1,18 @@
 """`run`: what it plays, what it logs and what it prints."""
 
+import gc
 import random
 import signal
 import sqlite3
 import subprocess
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from made_up import live_run
 from scipy import stats
 
 from whorf.lab import measure, open_log, resume, run
@@ -258,3 +261,15 @@ def test_a_groups_success_rate_counts_its_own_games_live_resumed_and_afterwards(
     assert open_log("whorf.db").run(2).measures()["across"][-1] == pytest.approx(expected[-1])
     measure("whorf.db", across | {"name": "later"}, 1)
     assert open_log("whorf.db").run(1).measures()["later"] == pytest.approx(expected)
+
+
+def test_a_finished_run_frees_its_memory_without_the_garbage_collector():
+    played = live_run("guessing", games=100)
+    played.advance()
+    pool = weakref.ref(played.game.lexicon.pool)
+    gc.disable()
+    try:
+        del played
+        assert pool() is None
+    finally:
+        gc.enable()
