@@ -240,10 +240,11 @@ def _surviving(logged: Recipe, layers: Sequence[Layer]) -> Layer:
         use = given.get(f"{key}.use", given.get(key, source.use))
         if key == "game" and isinstance(use, str) and use != source.use:
             raise _is_fixed("game")
+        rereads = _STARTING.match(f"{key}.") or any(is_path(n) and settings[n] for n in own)
         if key != "game" and getattr(use, "__name__", use) != source.use:
             gone = own  # so that a part which is replaced need not be loaded
-        elif any(name in given for name in own) and any(is_path(n) and settings[n] for n in own):
-            gone = [name for name in own if is_material(settings[name])]  # its file is read again
+        elif rereads and any(name in given for name in own):
+            gone = [name for name in own if is_material(settings[name])]  # its data is read again
         else:
             gone = []
         settings = {name: value for name, value in settings.items() if name not in gone}

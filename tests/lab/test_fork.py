@@ -224,3 +224,13 @@ def test_bad_requests_change_nothing(whorf, game, arguments, message):
     result = whorf("fork", "whorf.db", *arguments)
     assert (result.code, message in result.err) == (2, True), result.err
     assert Path("whorf.db").read_bytes() == before
+
+
+def test_a_fork_that_picks_another_part_of_a_frame_needs_the_frame_again():
+    frame = {"step": [1, 2], "agent": [0, 0], "table": ["ontology"] * 2, "category": [1, 2]}
+    frame["value"] = [5.0, 7.0]
+    run("guessing", games=10, start={"use": "table", "data": frame, "step": 1})
+    with pytest.raises(BadInput, match="`data`"):
+        fork("whorf.db", 1, 0, start={"step": 2})
+    forked = fork("whorf.db", 1, 0, start={"step": 2, "data": frame}).run()
+    assert forked.state(0).agent(0).ontology == {2: 7.0}
