@@ -217,9 +217,11 @@ def connect(path: Path, mode: str, timeout: float) -> "Database":
 def is_blank(db: "Database", path: Path) -> bool:
     """Whether nothing has been written yet. Raises if something other than a log has."""
     try:
-        (owner,) = db.execute("PRAGMA application_id").fetchone()
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        (tables,) = db.execute("SELECT count(*) FROM sqlite_master").fetchone()
+        # In one statement, since another command may be making the log this very moment.
+        ((owner, version, tables),) = db.execute(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchall()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname == "SQLITE_CORRUPT":
             raise DamagedLog(f"{path} is cut off or damaged: {error}.") from error
