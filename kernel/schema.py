@@ -24,7 +24,7 @@ SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 CREATE TABLE experiments (experiment INTEGER PRIMARY KEY, command TEXT, swept TEXT,
-    started TEXT, versions TEXT);
+    started TEXT, versions TEXT, seal TEXT);
 CREATE TABLE materials (digest TEXT PRIMARY KEY, data BLOB);
 CREATE TABLE setups (setup INTEGER PRIMARY KEY, game TEXT, condition TEXT, story TEXT,
     row_table TEXT, parts TEXT, seal TEXT);
@@ -41,16 +41,17 @@ CREATE TABLE material_seals (run INTEGER, leg INTEGER, seal TEXT,
     PRIMARY KEY (run, leg)) WITHOUT ROWID;
 CREATE TABLE reservations (last_run INTEGER, legs INTEGER);
 CREATE TABLE blocks (run INTEGER, first INTEGER, last INTEGER, state TEXT, digest TEXT,
-    changes BLOB, PRIMARY KEY (run, first));
+    ended INTEGER, measures_sum INTEGER, last_sum INTEGER, game_sums BLOB, changes BLOB,
+    PRIMARY KEY (run, first));
 CREATE TABLE snapshots (run INTEGER, step INTEGER, seal TEXT, state BLOB, PRIMARY KEY (run, step));
 CREATE TABLE ends (run INTEGER, leg INTEGER, games INTEGER, status TEXT, stopped_by TEXT,
     error TEXT, seal TEXT, PRIMARY KEY (run, leg)) WITHOUT ROWID;
 CREATE TABLE words (run INTEGER, word INTEGER, name TEXT, PRIMARY KEY (run, word)) WITHOUT ROWID;
-CREATE TABLE measure_names (id INTEGER PRIMARY KEY, name TEXT UNIQUE);
+CREATE TABLE measure_names (id INTEGER PRIMARY KEY, name TEXT UNIQUE, seal TEXT);
 CREATE TABLE measure_values (run INTEGER, step INTEGER, id INTEGER, value REAL,
     PRIMARY KEY (run, step, id)) WITHOUT ROWID;
 CREATE TABLE later_measures (run INTEGER, name TEXT, first INTEGER, last INTEGER,
-    experiment INTEGER, settings TEXT, source TEXT, seal TEXT,
+    experiment INTEGER, settings TEXT, source TEXT, seal TEXT, last_seal TEXT,
     PRIMARY KEY (run, name, first)) WITHOUT ROWID;
 CREATE VIEW measures AS
     SELECT run, step, name, value FROM measure_values CROSS JOIN measure_names USING (id);

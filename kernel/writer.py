@@ -17,8 +17,9 @@ import attrs
 import numpy as np
 
 from . import schema
+from .checksums import game_sums, measures_sum
 from .errors import BadInput, WhorfError, notice
-from .formats import Material, compress, expand, seal, snapshot_seal, to_json
+from .formats import Material, canonical, compress, expand, seal, snapshot_seal, to_json
 from .inserting import insert_columns
 from .run import Block
 from .schema import Leg, Recipe
@@ -72,8 +73,9 @@ class Writer:
         versions = {name: importlib.metadata.version(name) for name in ("whorf", "numpy", "numba")}
         versions |= {"python": platform.python_version(), "machine": platform.machine()}
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        row = {"command": command, "swept": list(swept), "started": now, "versions": versions}
-        return self.db.table("experiments").insert(row).last_rowid or 0
+        number = self._next("experiments", "experiment")
+        row = number, command, to_json(list(swept)), now, to_json(versions)
+        return self._insert("experiments", [(*row, seal(*row))])
 
     def add_setup(self, recipe: Recipe) -> tuple[int, str]:
         """Its number, and its seal."""
@@ -98,7 +100,7 @@ class Writer:
         return setup, sealed
 
     def next_run(self) -> int:
-        return self.db.execute("SELECT coalesce(max(run), 0) + 1 FROM legs").fetchone()[0]
+        return self._next("legs", "run")
 
     def add_legs(self, legs: Sequence[Leg], setup_seal: str) -> None:
         rows = [(*attrs.astuple(leg, recurse=False), leg.seal(setup_seal)) for leg in legs]
@@ -106,7 +108,8 @@ class Writer:
         self._insert("reservations", [(max(leg.run for leg in legs), len(legs))])
 
     def add_later_measure(self, later: schema.LaterMeasure, points: np.ndarray) -> None:
-        self._insert("later_measures", [(*attrs.astuple(later), later.seal(points))])
+        seals = later.seal(points), later.seal(points[-1:])
+        self._insert("later_measures", [(*attrs.astuple(later), *seals)])
         self._insert_measures(later.run, {later.name: points})
 
     def store(self, materials: Iterable[Material]) -> None:
@@ -128,15 +131,20 @@ class Writer:
 
     def write(self, leg: Leg, block: Block) -> None:
         run, span = leg.run, block.span
-        if span.last >= span.first:
-            row = run, span.first, span.last, span.state, block.digest, block.packed
-            self._insert("blocks", [row])
+        values = self._insert_measures(run, span.measures)
+        if played := span.last >= span.first:
+            sums = (
+                measures_sum(run, span.first, span.last, values),
+                measures_sum(run, span.last, span.last, values[values[:, 0] == span.last]),
+                None if span.rows is None else game_sums(span.rows),
+            )
+            row = run, span.first, span.last, span.state, block.digest, block.end and leg.leg
+            self._insert("blocks", [(*row, *sums, block.packed)])
         if span.rows is not None:
             table, columns = self._row_table(leg.setup), span.rows.dtype.names or ()
             games = [span.rows[name] for name in columns]
             insert_columns(self.db.conn, table, run, max(span.first, 1), games)
         self._insert("words", [(run, *word) for word in span.words])
-        self._insert_measures(run, span.measures)
         self.store(block.materials.values())
         used = [(run, leg.leg, name, each.digest) for name, each in block.materials.items()]
         self._insert("leg_materials", used, "OR IGNORE")
@@ -148,7 +156,7 @@ class Writer:
             self._insert("snapshots", [(run, span.last, sealed, block.snapshot)])
         if block.end:
             row = run, leg.leg, max(span.last, 0), *block.end
-            self._insert("ends", [(*row, seal(*row, block.digest))])
+            self._insert("ends", [(*row, seal(*row, block.digest if played else ""))])
 
     def _drain(self) -> None:
         write = self._queue.get()
@@ -206,17 +214,25 @@ class Writer:
         sql = "SELECT row_table FROM setups WHERE setup = ?"
         return self.db.execute(sql, [setup]).fetchone()[0]
 
+    def _next(self, table: str, column: str) -> int:
+        return self.db.execute(f"SELECT coalesce(max({column}), 0) + 1 FROM {table}").fetchone()[0]
+
     def _measure_id(self, name: str) -> int:
-        self._insert("measure_names", [(None, name)], "OR IGNORE")
+        row = self._next("measure_names", "id"), name
+        self._insert("measure_names", [(*row, seal(*row))], "OR IGNORE")
         return self.db.execute("SELECT id FROM measure_names WHERE name = ?", [name]).fetchone()[0]
 
-    def _insert_measures(self, run: int, measures: dict[str, np.ndarray]) -> None:
-        if measures:
-            ids = [np.full(len(rows), self._measure_id(name)) for name, rows in measures.items()]
-            (steps, values), ids = np.concatenate([*measures.values()]).T, np.concatenate(ids)
-            order = np.lexsort((ids, steps))
-            columns = steps[order].astype(np.int64), ids[order], values[order]
-            insert_columns(self.db.conn, "measure_values", run, None, columns)
+    def _insert_measures(self, run: int, measures: dict[str, np.ndarray]) -> np.ndarray:
+        """Returns the rows of (step, id, value), as a reader will find them."""
+        table, at = np.empty((sum(map(len, measures.values())), 3)), 0
+        for name, rows in measures.items():
+            own = table[at : (at := at + len(rows))]
+            own[:, ::2], own[:, 1] = rows, self._measure_id(name)
+        if len(table):
+            table = canonical(table.take(np.lexsort((table[:, 1], table[:, 0])), axis=0))
+            steps, ids = table[:, :2].T.astype(np.int64)
+            insert_columns(self.db.conn, "measure_values", run, None, (steps, ids, table[:, 2]))
+        return table
 
 
 @functools.lru_cache

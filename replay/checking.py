@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
-import numpy as np
 
 from ..kernel import schema
 from ..kernel.errors import BadInput, DamagedLog
@@ -222,9 +221,7 @@ class Checker:
             if games > max(spans.last, 0) or (status == "finished" and games not in digests):
                 self.faults.append(Fault(run.number, spans.last + 1, games, "a block is missing"))
                 continue
-            possible = [digests.get(games, "")]
-            if status == "failed":  # perhaps before the first step of a block
-                possible += ["", _failed_at_once(spans)]
+            possible = [digests.get(games, "")] + [""] * (status == "failed")
             if sealed not in (seal(*row, digest) for digest in possible) and (last or not digests):
                 raise DamagedLog("the record of the run's end has been changed")
         ended = last and (spans.going_on(last) is not last or last.last == run.settings["games"])
@@ -276,16 +273,6 @@ WHERE run IS NOT NULL AND NOT EXISTS (SELECT 1 FROM legs WHERE legs.run = seen.r
 
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
-
-
-def _failed_at_once(spans: Spans) -> str:
-    """The digest of a block in which no step was played. It has no row, but seals the end."""
-    kept = spans.keep == "games"
-    rows, changes = (np.empty(0, spans.run.story.row), Fold().state()) if kept else (None, None)
-    sql = "SELECT word, name FROM words WHERE run = ? AND word < 0"
-    words = [] if spans.heads else spans.run.store.query(sql, spans.run.number)
-    empty = Span(spans.last + 1, spans.last, rows, changes, words, {})
-    return attrs.evolve(spans.chain).add(empty)
 
 
 def is_material(value: Any) -> bool:

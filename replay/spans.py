@@ -118,7 +118,7 @@ class Spans:
     def later(self) -> list[tuple[LaterMeasure, str]]:
         """The measures that were taken afterwards, each with its seal."""
         rows = self._query("SELECT * FROM later_measures WHERE run = ?", self.run.number)
-        return [(LaterMeasure(*row), seal) for *row, seal in rows]
+        return [(LaterMeasure(*row), seal) for *row, seal, _ in rows]
 
     def measures(self, first: int, last: int, later: bool = False) -> dict[str, np.ndarray]:
         """Each measure's rows of (step, value): those of the run itself, or the `later` ones."""
