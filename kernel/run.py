@@ -19,7 +19,7 @@ from .parts import Setup
 from .stage import Stage, labels_in
 from .state import Names, State
 from .structs import layout_of
-from .tables import NoRoom, contents, doubled, repack, tidy
+from .tables import NoRoom, contents, doubled, refill, repack, tidy
 from .words import name_of
 
 
@@ -92,6 +92,13 @@ class Run:
         state, counts = contents(self.game.tables), self.game.counts.copy()
         chain, words = attrs.evolve(self._chain), self._stage.words
         return Checkpoint(self.step, state, counts, chain, self.materials, words, self._unsaved)
+
+    def show(self, step: int, state: Changes, counts: np.ndarray) -> None:
+        """Stand as it did after another step. This is for `measure`, and not for playing on."""
+        for table in self.game.tables:
+            refill(table, state)
+        self.game.step = self.game.plan.played = step
+        self.game.counts[:] = counts
 
     def measure(self) -> dict[str, float]:
         """Take the measures now, off the record."""

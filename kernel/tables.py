@@ -155,18 +155,26 @@ def new_journal(room: int) -> Struct:
 
 
 def new_table(index: int, keys: int, agents: int, journal: Struct, state: Changes | None) -> Struct:
-    """A table that holds its share of `state`, which is in order."""
-    own = state[state.table == index] if state else ()
-    pool, shelves = np.empty(len(own) + 256, _ENTRY), np.zeros(agents, _SHELF)
-    if isinstance(own, Changes):
-        for name in ("key", "subkey", "value"):
-            pool[name][: len(own)] = getattr(own, name)
-        shelves["held"] = shelves["room"] = held = np.bincount(own.agent, minlength=agents)
-        shelves["start"] = np.cumsum(held) - held
-    return Struct(
-        pool=pool, shelves=shelves, journal=journal,
-        used=len(own), full=False, index=index, keys=keys,
+    table = Struct(
+        pool=np.empty(256, _ENTRY), shelves=np.zeros(agents, _SHELF), journal=journal,
+        used=0, full=False, index=index, keys=keys,
     )  # fmt: skip
+    if state:
+        refill(table, state)
+    return table
+
+
+def refill(table: Struct, state: Changes) -> None:
+    """Make the table hold its share of `state`, which is in order, and nothing else."""
+    own = slice(*state.table.searchsorted([table.index, table.index + 1]).tolist())
+    table.used = count = own.stop - own.start
+    if count + 256 > len(table.pool):
+        table.pool = np.empty(count + 256, _ENTRY)
+    for name in ("key", "subkey", "value"):
+        table.pool[name][:count] = getattr(state, name)[own]
+    shelves = table.shelves
+    shelves["held"] = shelves["room"] = held = np.bincount(state.agent[own], minlength=len(shelves))
+    shelves["start"] = np.cumsum(held) - held
 
 
 def repack(table: Struct, rooms: np.ndarray) -> None:

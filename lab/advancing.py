@@ -8,7 +8,7 @@ import attrs
 
 from ..kernel import BadInput
 from ..kernel.calls import Compiler
-from ..kernel.formats import Chain, Span
+from ..kernel.formats import Span
 from ..kernel.parts import Setup
 from ..kernel.run import Block, Checkpoint, End, Run
 from ..kernel.schema import Leg
@@ -100,10 +100,8 @@ def build(task: Task, compiler: Compiler) -> Run:
 
 def abandon(task: Task, error: str) -> Block:
     """The block that ends a run as failed, where it stands."""
-    step, chain = task.start.step, task.start.chain
-    digest = Chain(chain.base).add(chain.open) if chain.open else chain.base
-    nothing = Span(step + 1, step, None, None, [], {})
-    return Block(nothing, None, digest, end=End("failed", error=error))
+    nothing = Span(task.start.step + 1, task.start.step, None, None, [], {})
+    return Block(nothing, None, "", end=End("failed", error=error))
 
 
 def calls_python(setup: Setup) -> bool:
