@@ -2,8 +2,8 @@
 
 import functools
 import typing
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
 import attrs
 
@@ -12,6 +12,9 @@ from ..kernel.calls import failure
 from ..kernel.formats import Material
 from .registry import Offer, Registry
 from .values import coerce, logged, python_repr
+
+_T = TypeVar("_T")
+_SIMPLE = {str, float, int, bool}
 
 
 @attrs.frozen(eq=False)
@@ -37,6 +40,7 @@ def as_table(value: Any, key: str) -> dict[str, Any]:
     raise BadInput(f"{key} must be a name, a table, or an object of an attrs class, not {value!r}.")
 
 
+@functools.lru_cache(256)
 def fields_of(part: type) -> dict[str, Any]:
     """By the names that experiments use: `lambda` for the field `lambda_`."""
     if not attrs.has(part):
@@ -63,9 +67,19 @@ class Chooser:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self._find = functools.cache(registry.find)
-        self._made: dict[Any, tuple[Choice, Any]] = {}
+        self._remembered: dict[Any, tuple[Any, Any]] = {}
+
+    def once(self, function: Callable[..., _T], *arguments: Any) -> _T:
+        """What the function gave before for these arguments: a sweep's combinations share most."""
+        same = function, *map(_identity, arguments)
+        if (found := self._remembered.get(same)) is None:
+            found = self._remembered[same] = function(*arguments), arguments  # keeps the ids taken
+        return found[0]
 
     def choose(self, kind: Kind, key: str, layers: Iterable[Any], game: type | None) -> Choice:
+        return self.once(Chooser._choose, self, kind, key, game, *layers)
+
+    def _choose(self, kind: Kind, key: str, game: type | None, *layers: Any) -> Choice:
         offer, settings = None, {}
         for layer in layers:
             table = as_table(kind.shorthand(layer) if kind.shorthand else layer, key)
@@ -82,15 +96,19 @@ class Chooser:
                 raise BadInput(f'[{key}] has no setting "{name}". {hint}')
             settings |= table
         assert offer
-        same = offer, *((name, _identity(value)) for name, value in sorted(settings.items()))
-        if same not in self._made:
-            self._made[same] = _make(offer, key, settings), settings  # which keeps the ids taken
-        return self._made[same][0]
+        same = offer, _identity(dict(sorted(settings.items())))
+        if same not in self._remembered:
+            self._remembered[same] = _make(offer, key, settings), settings
+        return self._remembered[same][0]
 
 
-def _identity(value: Any) -> Any:
-    simple = isinstance(value, int | float) or type(value) is str
-    return (type(value), value) if simple else id(value)
+def _identity(value: Any, outermost: bool = True) -> Any:
+    """Numbers, names and a table's own items count by value. All else may be bulky."""
+    if type(value) in _SIMPLE:
+        return type(value), value
+    if outermost and type(value) is dict:
+        return tuple([(name, _identity(item, False)) for name, item in value.items()])
+    return id(value)
 
 
 def _make(offer: Offer, key: str, given: dict[str, Any]) -> Choice:

@@ -1,5 +1,6 @@
 """Making a variant ready to play: its rules vetted, its game built once, its code on record."""
 
+import collections
 import functools
 import inspect
 from typing import Any
@@ -14,8 +15,11 @@ from ..kernel.formats import Material
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint, Run
 from ..kernel.schema import Recipe, Source
+from ..kernel.story import Story
 from .resolving import Variant
-from .vetting import vet
+from .vetting import CASES, vet
+
+_VETTED_IN_FULL = 100  # settings of one rule. Each further one is tried on fewer cases.
 
 
 class Preparer:
@@ -24,7 +28,9 @@ class Preparer:
     def __init__(self, compiled: bool = True, quiet: bool = False) -> None:
         self.compiler, self.compiled, self._quiet = Compiler(), compiled, quiet
         self.source = functools.cache(self.source)
+        self.vetted = functools.lru_cache(1024)(self.vetted)  # so that repeats share a setup
         self._slow: dict[tuple[Any, ...], tuple[bool, Any]] = {}
+        self._vetted = collections.Counter[type]()
         self._told: set[type] = set()
 
     def prepare(
@@ -34,26 +40,33 @@ class Preparer:
         python: frozenset[str] = frozenset(),
     ) -> tuple[Setup, Recipe]:
         """Raises whatever would stop a run from starting. The parts under `python` stay Python."""
+        setup = self.vetted(variant, python)
+        run = self.begin(setup, derive(variant.plain.seed, 0), start)
+        return setup, self.recipe(variant, setup, run.story)
+
+    def vetted(self, variant: Variant, python: frozenset[str] = frozenset()) -> Setup:
+        """The variant's setup, which now says what runs as Python."""
         setup = variant.setup
         interpreted = [variant.choices[key].part for key in python if key in variant.choices]
         for kind in (kind for kind in setup.game.parts if kind.questions):
             rules = (group.parts[kind.name] for group in setup.groups)
-            interpreted += [rule for rule in rules if self._is_slow(rule, kind, setup.notes)]
+            interpreted += [rule for rule in rules if self._is_slow(rule, kind, setup)]
         interpreted += [part for part in setup.measures.values() if not hasattr(part, "compute")]
-        setup = attrs.evolve(setup, interpreted=tuple(interpreted))
-        run = self.begin(setup, derive(variant.plain.seed, 0), start)
-        sources = {key: self.source(type(choice.part)) for key, choice in variant.choices.items()}
-        parts = {
-            key: Source(choice.offer.name, _form(setup, choice.part), sources[key].digest)
-            for key, choice in variant.choices.items()
-        }
-        materials = [each for choice in variant.choices.values() for each in choice.materials]
+        return attrs.evolve(setup, interpreted=tuple(interpreted)) if interpreted else setup
+
+    def recipe(self, variant: Variant, setup: Setup, story: Story) -> Recipe:
+        games = (group.game for group in setup.groups if group.game.compiled)
+        compiled = set(map(id, [*setup.rules, *setup.measures.values(), *games]))
+        compiled -= set(map(id, setup.interpreted))
+        parts, data, code = {}, [], []
+        for key, choice in variant.choices.items():
+            code.append(source := self.source(type(choice.part)))
+            form = "compiled" if id(choice.part) in compiled else "python"
+            parts[key] = Source(choice.offer.name, form, source.digest)
+            data += choice.materials
         groups = {group.name: group.members for group in setup.groups if group.members}
-        recipe = Recipe(
-            setup.name, variant.condition, variant.settings, groups, run.story, parts,
-            [*materials, *sources.values()],
-        )  # fmt: skip
-        return setup, recipe
+        settings = variant.settings
+        return Recipe(setup.name, variant.condition, settings, groups, story, parts, data + code)
 
     def begin(self, setup: Setup, seed: int, start: Checkpoint | None = None) -> Run:
         return begin(setup, seed, self.compiler, start)
@@ -69,12 +82,15 @@ class Preparer:
         head = f"# class {part.__name__}\n{''.join(constants)}"
         return Material.of(head + self.compiler.source(*methods_of(part)))
 
-    def _is_slow(self, rule: Any, kind: Kind, notes: dict[str, float]) -> bool:
+    def _is_slow(self, rule: Any, kind: Kind, setup: Setup) -> bool:
         if type(rule).__module__.startswith("whorf.plugins."):  # the tests vet these
             return not self.compiled
-        key = id(rule), kind, *notes
+        key = id(rule), kind, *setup.notes
         if key not in self._slow:
-            reason = vet(rule, kind, notes, self.compiler if self.compiled else None).slow_because
+            self._vetted[type(rule)] += 1
+            cases = CASES if self._vetted[type(rule)] <= _VETTED_IN_FULL else CASES // 15
+            compiler = self.compiler if self.compiled else None
+            reason = vet(rule, kind, setup.notes, compiler, cases).slow_because
             if reason and not self._quiet and type(rule) not in self._told:
                 self._told.add(type(rule))
                 notice(f"{type(rule).__name__} runs as Python, which is slower: {reason}.")
@@ -97,13 +113,3 @@ def begin(setup: Setup, seed: int, compiler: Compiler, start: Checkpoint | None 
     except Exception as error:
         raise BadInput(str(failure(f'setting up the game "{setup.name}"', error))) from error
     return run
-
-
-def _form(setup: Setup, part: Any) -> str:
-    loop = [*setup.rules, *setup.measures.values()]
-    loop += [group.game for group in setup.groups if group.game.compiled]
-    return (
-        "compiled"
-        if any(part is each for each in loop) and not setup.interprets(part)
-        else "python"
-    )

@@ -1,7 +1,7 @@
 """From one combination of settings to the parts that will play it."""
 
+import functools
 import itertools
-import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,7 @@ REST = "rest"
 """The group of the agents that are in no other."""
 MAX_GROUPS = 200
 _SIZES = ("agents", "share", "members")
+_DEFAULT_GAME, _DEFAULT_MEASURES = "guessing", {"measures": ["success_rate"]}
 
 
 @attrs.frozen
@@ -43,92 +44,126 @@ class Plain:
 
 @attrs.frozen(eq=False)
 class Variant:
-    """One combination, resolved."""
+    """One combination, resolved. It holds little of its own, since a sweep keeps every one."""
 
     condition: str | None
     plain: Plain
-    setup: Setup
-    settings: dict[str, Any]
-    """By dotted key, as the log holds them. Resolved again, they give the same setup."""
     choices: dict[str, Choice]
     """By the key of each part's table."""
+    members: dict[str, tuple[range, ...]]
+    """Of each group, the rest first."""
+    group_settings: Layer
+    measures: "_Measures"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """By dotted key, as the log holds them. Resolved again, they give the same setup."""
+        settings = attrs.asdict(self.plain, recurse=False)
+        for key, choice in self.choices.items():
+            if "." not in key:  # which is a group's part, or a measure
+                settings |= {f"{key}.{name}": value for name, value in choice.settings.items()}
+        return settings | self.group_settings | {"measures": self.measures.setting}
+
+    @property
+    def setup(self) -> Setup:
+        plain, choices, groups = self.plain, self.choices, []
+        common = {key: choice.part for key, choice in choices.items() if "." not in key}
+        for name, members in self.members.items():
+            own = (key for key in common if name != REST and f"groups.{name}.{key}" in choices)
+            parts = common | {key: choices[f"groups.{name}.{key}"].part for key in own}
+            groups.append(Group(name, members, parts.pop("game"), parts))
+        return Setup(
+            name=_game_name(choices["game"].offer.name),
+            groups=tuple(groups),
+            agents=plain.agents,
+            games=plain.games,
+            measures=self.measures.parts,
+            measure_every=plain.measure_every,
+            until=self.measures.until,
+            keep=plain.keep,
+        )
+
+
+@attrs.frozen(eq=False)
+class _Measures:
+    choices: dict[str, Choice]
+    parts: dict[str, Any]
+    """By name."""
+    setting: list[Any]
+    """As the log holds it."""
+    until: Until | None
 
 
 def resolve(chooser: Chooser, condition: str | None, layers: Sequence[Layer]) -> Variant:
-    def given(key: str, tables: Sequence[Mapping[str, Any]] = layers) -> list[Any]:
-        return [table[key] for table in tables if key in table]
-
-    games = [{"use": "guessing"}, *given("game")]
+    games = [_DEFAULT_GAME, *(layer["game"] for layer in layers if "game" in layer)]
     choices = {"game": chooser.choose(GAME, "game", games, None)}
     game = choices["game"].part
     if not isinstance(game, Game):
         raise BadInput(f"the game {type(game).__name__} must derive from whorf.kernel.Game.")
-    layers = [{"measures": ["success_rate"], **game.defaults}, *layers]
-    kinds = {kind.name: kind for kind in game.parts}
-    fields = fields_of(Plain)
-    _check_keys(
-        layers, [*fields, *kinds, "game", "measures", "groups"], "there is no setting", game
-    )
-    values = {name: found[-1] for name in fields if (found := given(name, layers))}
-    values |= {name: None for name in ("until", "measure_every") if _is_off(values.get(name))}
-    plain = Plain(**{name: coerce(v, fields[name].type, name) for name, v in values.items()})
-    chains = {name: [game.parts[kind], *given(name)] for name, kind in kinds.items()}
-    for name, kind in kinds.items():
-        choices[name] = chooser.choose(kind, name, chains[name], type(game))
+    given = _by_key([_DEFAULT_MEASURES, game.defaults, *layers])
+    fields, kinds = fields_of(Plain), {kind.name: kind for kind in game.parts}
+    _check_keys(given, [*fields, *kinds, "game", "measures", "groups"], "there is no setting", game)
+    values = {name: found[-1] for name, found in given.items() if name in fields}
+    plain = chooser.once(_plain, values)
+    chains = {"game": games}
+    for kind, default in game.parts.items():
+        chain = chains[kind.name] = [default, *given.get(kind.name, ())]
+        choices[kind.name] = chooser.choose(kind, kind.name, chain, type(game))
     # A part such as the user's own network may bring a population: the label of each agent.
     labels = next(filter(None, (getattr(c.part, "population", ()) for c in choices.values())), ())
-    if labels and not given("agents", layers[1:]):
-        plain = attrs.evolve(plain, agents=len(labels))
-    settings = attrs.asdict(plain)
-    for key, choice in choices.items():
-        settings |= {f"{key}.{name}": value for name, value in choice.settings.items()}
+    if labels and not any("agents" in layer for layer in layers):
+        plain = chooser.once(_plain, values | {"agents": len(labels)})
 
-    groups, sizes = [], {}
-    per_group = {"game": GAME} | {name: kind for name, kind in kinds.items() if kind.per_group}
-    for name, tables in _group_tables(given("groups")).items():
-        _check_keys(tables, [*_SIZES, *per_group], f"[groups.{name}] has no setting", game)
-        sizes[name] = _size(name, tables, labels)
-        settings[f"groups.{name}.{sizes[name][0]}"] = json.loads(json.dumps(sizes[name][1]))
-        own = dict(choices)
+    sizes, settings = {}, {}
+    for name, tables in _group_tables(given.get("groups", [])).items():
+        per_group = {"game": GAME} | {key: kind for key, kind in kinds.items() if kind.per_group}
+        own = _by_key(tables)
+        _check_keys(own, [*_SIZES, *per_group], f"[groups.{name}] has no setting", game)
+        how, size = sizes[name] = _size(name, tables, labels)
+        settings[f"groups.{name}.{how}"] = list(size) if how == "members" else size
         for part, kind in per_group.items():
-            if changes := given(part, tables):
-                key, chain = f"groups.{name}.{part}", (chains | {"game": games})[part] + changes
-                own[part] = chooser.choose(kind, key, chain, None if kind is GAME else type(game))
-                choices[key] = own[part]
-                settings |= _differences(kind, key, choices[part], own[part], changes)
-        groups.append((name, own))
-    members = _members(sizes, plain.agents)
+            if changes := own.get(part):
+                key, of = f"groups.{name}.{part}", None if kind is GAME else type(game)
+                choices[key] = chooser.choose(kind, key, chains[part] + changes, of)
+                settings |= _differences(kind, key, choices[part], choices[key], changes)
+    members = _members(sizes, plain.agents) if sizes else _everyone(plain.agents)
 
-    until = _parse_until(plain.until) if plain.until else None
-    measures, settings["measures"] = _measures(chooser, given("measures", layers)[-1], until, game)
-    choices |= {f"measures.{name}": choice for name, choice in measures.items()}
-    setup = Setup(
-        name=_game_name(choices["game"].offer.name),
-        groups=tuple(
-            Group(name, members[name], own["game"].part, {kind: own[kind].part for kind in kinds})
-            for name, own in [(REST, choices), *groups]
-        ),
-        agents=plain.agents,
-        games=plain.games,
-        measures={name: choice.part for name, choice in measures.items()},
-        measure_every=plain.measure_every,
-        until=until,
-        keep=plain.keep,
-    )
-    return Variant(condition, plain, setup, settings, choices)
+    measures = chooser.once(_measures, chooser, given["measures"][-1], plain.until, type(game))
+    return Variant(condition, plain, choices | measures.choices, members, settings, measures)
+
+
+def _by_key(layers: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """What each layer gives for a key, in order."""
+    given: dict[str, list[Any]] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            given.setdefault(key, []).append(value)
+    return given
+
+
+def _plain(given: Layer) -> Plain:
+    fields = fields_of(Plain)
+    values = given | {name: None for name in ("until", "measure_every") if _is_off(given.get(name))}
+    return Plain(**{name: coerce(value, fields[name].type, name) for name, value in values.items()})
+
+
+@functools.lru_cache(1024)
+def _everyone(agents: int) -> dict[str, tuple[range, ...]]:
+    return {REST: (range(agents),)}
 
 
 def _is_off(value: Any) -> bool:
     return isinstance(value, str) and value in ("", "none")
 
 
+@functools.lru_cache
 def _game_name(name: str) -> str:
     """It names the game's view in SQL, so a class's name such as `MyGame` becomes `my-game`."""
     return re.sub(r"[^a-z0-9]+", "-", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower())
 
 
-def _check_keys(tables: Sequence[Layer], known: list[str], complaint: str, game: Game) -> None:
-    for key in (key for table in tables for key in table if key not in known):
+def _check_keys(given: Layer, known: list[str], complaint: str, game: Game) -> None:
+    for key in (key for key in given if key not in known):
         of_game = key in fields_of(type(game))
         hint = f'Did you mean "game.{key}"?' if of_game else suggest(key, known)
         raise BadInput(f'{complaint} "{key}". {hint}')
@@ -192,7 +227,7 @@ def _members(sizes: dict[str, tuple[str, Any]], agents: int) -> dict[str, tuple[
         for index, span in enumerate(free):
             members[name].append(span[:count])
             free[index], count = span[count:], max(0, count - len(span))
-    return {name: tuple(filter(None, spans)) for name, spans in (members | {REST: free}).items()}
+    return {name: tuple(filter(None, spans)) for name, spans in ({REST: free} | members).items()}
 
 
 def _differences(kind: Kind, key: str, common: Choice, own: Choice, changes: list[Any]) -> Layer:
@@ -237,10 +272,9 @@ def measure_name(choice: Choice, table: Mapping[str, Any], name: Any) -> str:
     return coerce(name or choice.offer.name + f"({stated})" * bool(stated), str, "a measure's name")
 
 
-def _measures(
-    chooser: Chooser, listed: Any, until: Until | None, game: Game
-) -> tuple[dict[str, Choice], list[Any]]:
-    """The measures by name, and as the log's setting. `until` adds its own, if that is missing."""
+def _measures(chooser: Chooser, listed: Any, goal: str | None, game: type) -> _Measures:
+    """`until` adds its own measure, if that is missing."""
+    until = _parse_until(goal) if goal else None
     if isinstance(listed, str):
         listed = parse_list(listed)
     chosen, setting = {}, []
@@ -248,7 +282,7 @@ def _measures(
     def add(entry: Any) -> None:
         table = as_table(entry, "measures")
         name = table.pop("name", None)
-        choice = chooser.choose(MEASURE, "measures", [table], type(game))
+        choice = chooser.choose(MEASURE, "measures", [table], game)
         name = measure_name(choice, table, name)
         if name in chosen:
             raise BadInput(f'two measures are called "{name}". Give one a `name` of its own.')
@@ -259,9 +293,10 @@ def _measures(
     for entry in listed if isinstance(listed, list | tuple) else [listed]:
         add(entry)
     if until and until.measure not in chosen:
-        known = {*chosen, *(offer.name for offer in chooser.registry.offers(MEASURE, type(game)))}
+        known = {*chosen, *(offer.name for offer in chooser.registry.offers(MEASURE, game))}
         if until.measure not in known:
             hint = suggest(until.measure, known)
             raise BadInput(f'until: there is no measure "{until.measure}". {hint}')
         add(until.measure)
-    return chosen, setting
+    choices = {f"measures.{name}": choice for name, choice in chosen.items()}
+    return _Measures(choices, {name: each.part for name, each in chosen.items()}, setting, until)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dis
+import functools
 import io
 import math
 import random
@@ -42,7 +43,9 @@ class Verdict:
     """The cases in which it raised, or gave no finite number."""
 
 
-def vet(rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | None) -> Verdict:
+def vet(
+    rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | None, count: int = CASES
+) -> Verdict:
     """Raises if the rule is not repeatable. Without a compiler, that is all that is tried."""
     name = type(rule).__name__
     for function in Linker().reached(*methods_of(type(rule))):
@@ -50,7 +53,7 @@ def vet(rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | 
             raise Unrepeatable(f"the rule {name} draws from `{source}`, {_INSTEAD}")
     slow_because, failures = None, []
     for question in (each for each in kind.questions if hasattr(rule, each.method)):
-        cases = make_cases(question, notes)
+        cases = _cases(question, tuple(notes.items()))[:count]
         with _quiet():
             answers = [_python(rule, question, case, failures) for case in cases]
             memory = _memory(rule)
@@ -64,7 +67,8 @@ def vet(rule: Any, kind: Kind, notes: Mapping[str, float], compiler: Compiler | 
     return Verdict(slow_because, failures)
 
 
-def make_cases(question: Question, notes: Mapping[str, float]) -> list[dict[str, Any]]:
+@functools.lru_cache(16)
+def _cases(question: Question, notes: tuple[tuple[str, float], ...]) -> list[dict[str, Any]]:
     """A field whose default is 1 or more is taken for a count, and any other for a share."""
     rng = random.Random(0)
 
@@ -79,9 +83,7 @@ def make_cases(question: Question, notes: Mapping[str, float]) -> list[dict[str,
         fields = attrs.fields_dict(question.record)
         made = {n: value(False if f.type is bool else f.default) for n, f in fields.items()}
         if "notes" in made:
-            made["notes"] = {
-                n: rng.choice((start, start + value(1.0))) for n, start in notes.items()
-            }
+            made["notes"] = {n: rng.choice((start, start + value(1.0))) for n, start in notes}
         return made
 
     return [case() for _ in range(CASES)]
