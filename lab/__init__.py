@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from .forking import fork as fork
     from .measuring import measure as measure
     from .playing import RunsFailed as RunsFailed
-    from .plotting import plot as plot
+    from .plots.plotting import plot as plot
+    from .plugin_checking import check_plugin as check_plugin
     from .predicting import predict as predict
-    from .reproducing import reproduce as reproduce
+    from .reproduction.reproducing import reproduce as reproduce
     from .resuming import resume as resume
     from .running import run as run
     from .scaffolding import new_plugin as new_plugin
-    from .trying import check_plugin as check_plugin
     from .verifying import verify as verify
 
 _HOMES = {
@@ -35,13 +35,13 @@ _HOMES = {
     "resume": ".resuming",
     "fork": ".forking",
     "measure": ".measuring",
-    "plot": ".plotting",
+    "plot": ".plots.plotting",
     "effect": ".effects",
-    "reproduce": ".reproducing",
+    "reproduce": ".reproduction.reproducing",
     "view": ".explorer",
     "list_plugins": ".describing",
     "new_plugin": ".scaffolding",
-    "check_plugin": ".trying",
+    "check_plugin": ".plugin_checking",
     "predict": ".predicting",
     "run": ".running",
     "RunsFailed": ".playing",

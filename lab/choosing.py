@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 
 import attrs
 
-from ..kernel import BadInput, Kind, suggest
+from ..kernel import BadInput, Kind, notice, suggest
 from ..kernel.calls import failure
 from ..kernel.formats import Material
 from .registry import Offer, Registry
 from .values import coerce, logged, python_repr
 
+_TOGETHER = "To set it there too, give it in the same table as that name."
 _T = TypeVar("_T")
 _SIMPLE = {str, float, int, bool}
 
@@ -80,7 +81,7 @@ class Chooser:
         return self.once(Chooser._choose, self, kind, key, game, *layers)
 
     def _choose(self, kind: Kind, key: str, game: type | None, *layers: Any) -> Choice:
-        offer, settings = None, {}
+        offer, settings, loose = None, {}, set()  # loose: given without naming their part
         for layer in layers:
             table = as_table(kind.shorthand(layer) if kind.shorthand else layer, key)
             if "use" in table:
@@ -88,6 +89,8 @@ class Chooser:
                 find = self._find if isinstance(use, str | type) else self.registry.find
                 if offer != (chosen := find(kind, use, game)):  # another part: the old settings go
                     offer, settings = chosen, {}
+            else:
+                loose |= table.keys()
             if offer is None:
                 raise BadInput(f"[{key}] needs `use`, to say which part it is.")
             known = fields_of(offer.part)
@@ -96,6 +99,8 @@ class Chooser:
                 raise BadInput(f'[{key}] has no setting "{name}". {hint}')
             settings |= table
         assert offer
+        for name in sorted(loose & fields_of(offer.part).keys() - settings.keys()):
+            self.once(notice, f'{key}.{name} does not carry over to "{offer.name}". {_TOGETHER}')
         same = offer, _identity(dict(sorted(settings.items())))
         if same not in self._remembered:
             self._remembered[same] = _make(offer, key, settings), settings
@@ -126,6 +131,7 @@ def _make(offer: Offer, key: str, given: dict[str, Any]) -> Choice:
             values[field.alias] = coerce(value, type_of(offer.part, field), f"{key}.{name}")
     try:
         part = offer.part(**values)
+        _check_converters(part)
         part = part.loaded() if hasattr(part, "loaded") else part
     except ValueError as error:
         reason = str(error.args[0] if error.args else error)
@@ -136,3 +142,16 @@ def _make(offer: Offer, key: str, given: dict[str, Any]) -> Choice:
     materials: list[Material] = []
     settings = {name: logged(getattr(part, f.name), materials) for name, f in fields.items()}
     return Choice(offer, part, {"use": offer.name} | settings, materials)
+
+
+def _check_converters(part: Any) -> None:
+    """A part is made again from its own fields: when it is given as an object, or from a log."""
+    converted = {name: f.name for name, f in fields_of(type(part)).items() if f.converter}
+    again = attrs.evolve(part) if converted else part
+    for name, attribute in converted.items():
+        first, second = getattr(part, attribute), getattr(again, attribute)
+        if logged(first, []) != logged(second, []):
+            raise BadInput(
+                f"{name} has a converter that changes what it has already converted, from {first!r}"
+                f" to {second!r}. Keep the setting as it is given, and convert it in a property."
+            )

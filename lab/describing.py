@@ -40,6 +40,11 @@ def _distinct(registry: Registry) -> Iterable[tuple[Kind, Offer]]:
     return sorted(found.values(), key=lambda pair: order.index(pair[0].name))
 
 
+def is_called(kind: str, typed: str) -> bool:
+    """People type `measure` for the kind `measures`, and `weight-update` for `weight_update`."""
+    return typed.replace("-", "_") in (kind, kind.removesuffix("s"))
+
+
 def summary_of(thing: Any) -> str:
     return " ".join(inspect.cleandoc(thing.__doc__ or "").partition("\n\n")[0].split())
 

@@ -72,8 +72,13 @@ def _combine(file: Path | None, source: Any, given: Layer) -> Experiment:
         for name, overrides in [*named.items(), *layer.pop("conditions", {}).items()]:
             added = nest(_table(overrides, f"conditions.{name}"))
             conditions[str(name)] = _merge(conditions.get(str(name), {}), added)
-        fixed = {_setting(key) for key in flatten(layer)}  # a later --set ends an earlier sweep
-        sweep = {key: values for key, values in sweep.items() if _setting(key) not in fixed}
+        # A later --set ends an earlier sweep, and a later sweep replaces it, however it is spelled.
+        fixed, spelled = set(map(_setting, flatten(layer))), {_setting(key): key for key in swept}
+        if len(spelled) < len(swept):
+            raise BadInput(f"{min(swept.keys() - spelled.values())} is swept twice. Drop one.")
+        sweep = {
+            spelled.get(_setting(k), k): v for k, v in sweep.items() if _setting(k) not in fixed
+        }
         sweep |= {key: _values(key, values) for key, values in swept.items()}
     _check_conditions(conditions, layers[-1], sweep)
     if math.prod(map(len, sweep.values())) * max(1, len(conditions)) > MAX_COMBINATIONS:

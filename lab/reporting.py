@@ -6,18 +6,15 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-from rich.text import Text
-
 from ..replay import Frame, Log
 from ..replay.frames import brief
 from ..replay.log import cell
 from ..replay.store import Store
-from ..replay.summary import Estimate, Setting, curve, estimate, settings_of
+from ..replay.summary import Estimate, estimate
 from .playing import RunsFailed
-from .terminal import console, heading, printable, say, show
+from .terminal import heading, say, show
+from .terminal_plot import MARKS, draw_curves
 
-_MARKS = dict(zip("*o+x#@", ("blue", "yellow", "magenta", "green", "cyan", "red"), strict=True))
 _RUNS_DRAWN = 2000
 _RUNS_AT_ONCE = 2000
 _SETTINGS_SHOWN = 1000
@@ -63,8 +60,8 @@ def _report(log: Log, as_json: bool) -> None:
     if left_out:
         say(f"Only the first {len(tallies):,} settings are shown: `whorf runs` lists every run.")
     names = [name for tally in tallies.values() for name in tally.measures]
-    if names and len(tallies) <= len(_MARKS) and len(numbers) <= _RUNS_DRAWN:
-        _draw(log, settings_of(log), names[0])
+    if names and len(tallies) <= len(MARKS) and len(numbers) <= _RUNS_DRAWN:
+        draw_curves(log, names[0])
 
 
 def _in_parts(numbers: list[int]) -> Iterator[list[int]]:
@@ -107,7 +104,8 @@ class _Tally:
         row |= {"n": n, "failed": self.statuses["failed"] or None}
         for name, values in self.measures.items():
             found = estimate(values)
-            row[name] = _interval(found) + f" (n = {found.n})" * (0 < found.n < n)
+            column = f"measures.{name}" if name in row or name == "reached" else name
+            row[column] = _interval(found) + f" (n = {found.n})" * (0 < found.n < n)
         if settings["until"]:
             reached = estimate(self.reached)
             row |= {"reached": f"{reached.n} of {n}", "after games": _interval(reached)}
@@ -116,39 +114,3 @@ class _Tally:
 
 def _interval(found: Estimate) -> str:
     return brief(found.mean) + f" [{brief(found.low)}, {brief(found.high)}]" * (found.n > 1)
-
-
-def _draw(log: Log, settings: list[Setting], measure: str) -> None:
-    import plotille
-
-    curves = [(setting.label, curve(log, setting, measure)) for setting in settings]
-    curves = [(label, c) for label, c in curves if np.isfinite(c.mean).sum() > 1]
-    if not curves:
-        return
-    out = console()
-    coloured = out.color_system is not None
-    heading(f"\nMean {measure}, by games played")
-    figure = plotille.Figure()
-    figure.width, figure.height = 50, 11
-    figure.with_colors, figure.origin = coloured, False
-    figure.x_label, figure.y_label = "games", "mean"
-    figure.register_label_formatter(float, _tick)
-    figure.set_x_limits(0.0, float(max(c.steps[-1] for _, c in curves)))
-    low, high = (float(f([f(c.mean) for _, c in curves])) for f in (np.nanmin, np.nanmax))
-    figure.set_y_limits(low, low + 1.1 * (high - low or 1.0))  # the top edge itself is not drawn
-    legend = Text()
-    for (label, c), (mark, colour) in zip(curves, _MARKS.items(), strict=False):
-        steps, mean = c.steps[np.isfinite(c.mean)], c.mean[np.isfinite(c.mean)]
-        dense = np.linspace(steps[0], steps[-1], 8 * figure.width)
-        points = dense.tolist(), np.interp(dense, steps, mean).tolist()
-        figure.scatter(*points, lc=colour, marker=None if coloured else mark)
-        legend.append(f"{'⣿' if coloured else mark} {printable(label)}   ", colour)
-    print(figure.show().replace("\u2800", " "))
-    out.print(legend)
-    if any(c.carried for _, c in curves):
-        say("A run that has stopped counts on with its last value.")
-
-
-def _tick(val: float, chars: int, delta: float, left: bool = False) -> str:
-    text = f"{val:,.0f}" if abs(val) >= 100 else f"{val:.3g}"
-    return text.ljust(chars) if left else text.rjust(chars)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import attrs
 
-from ..kernel import BadInput, Game, Group, Kind, between, suggest
+from ..kernel import BadInput, Game, Group, Kind, between, notice, suggest
 from ..kernel.parts import GAME, MEASURE, Setup, Until
 from .choosing import Choice, Chooser, as_table, fields_of
 from .experiment import Layer
@@ -73,7 +73,7 @@ class Variant:
             parts = common | {key: choices[f"groups.{name}.{key}"].part for key in own}
             groups.append(Group(name, members, parts.pop("game"), parts))
         return Setup(
-            name=_game_name(choices["game"].offer.name),
+            name=game_name(choices["game"].offer.name),
             groups=tuple(groups),
             agents=plain.agents,
             games=plain.games,
@@ -127,6 +127,11 @@ def resolve(chooser: Chooser, condition: str | None, layers: Sequence[Layer]) ->
                 choices[key] = chooser.choose(kind, key, chains[part] + changes, of)
                 settings |= _differences(kind, key, choices[part], choices[key], changes)
     members = _members(sizes, plain.agents) if sizes else _everyone(plain.agents)
+    for name, (how, size) in sizes.items():
+        if how == "share" and size and not members[name]:
+            chooser.once(
+                notice, f"groups.{name} is empty: {size:g} of {plain.agents:,} rounds to 0."
+            )
 
     measures = chooser.once(_measures, chooser, given["measures"][-1], plain.until, type(game))
     return Variant(condition, plain, choices | measures.choices, members, settings, measures)
@@ -157,7 +162,7 @@ def _is_off(value: Any) -> bool:
 
 
 @functools.lru_cache
-def _game_name(name: str) -> str:
+def game_name(name: str) -> str:
     """It names the game's view in SQL, so a class's name such as `MyGame` becomes `my-game`."""
     return re.sub(r"[^a-z0-9]+", "-", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower())
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..kernel import BadInput, suggest
 from . import templates
+from .describing import is_called
 from .registry import Registry
 
 _TEMPLATES = resources.files(templates)
@@ -26,7 +27,7 @@ def new_plugin(kind: str, name: str, path: Path | str | None = None) -> Path:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise BadInput(f'a name has letters, digits, - and _, like "slow-learner", not "{name}".')
     registry = Registry()
-    for each in (each for each in registry.kinds() if kind in (each.name, each.name[:-1])):
+    for each in (each for each in registry.kinds() if is_called(each.name, kind)):
         if name in (offer.name for offer in registry.offers(each)):
             raise BadInput(f'the name "{name}" is taken. Choose another.')
     path = Path(path or f"{name.replace('-', '_')}.py")

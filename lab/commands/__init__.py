@@ -4,7 +4,8 @@
 """
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,22 +34,54 @@ scheduler_option = click.option(
 uncompiled_option = click.option(
     "--uncompiled", is_flag=True, help="Run rules as Python, so that breakpoint() works in them."
 )
+where_option = click.option(
+    "--where", "filters", multiple=True, metavar="TEST",
+    help='Only runs whose setting or last measure passes, such as "success<0.9".',
+)  # fmt: skip
 
 
-def overrides(sets: Iterable[str], sweeps: Iterable[str]) -> dict[str, Any]:
-    """`--set` and `--sweep`, as the settings that Python callers give."""
+def runs_option(default: str) -> Callable[[Any], Any]:
+    text = f"The runs, such as 3 or 1-50,53.  [default: {default}]"
+    return click.option("--run", metavar="RUNS", multiple=True, callback=_parse_runs, help=text)
+
+
+def _parse_runs(_context: Any, _option: Any, texts: tuple[str, ...]) -> list[int] | None:
+    found = []
+    for item in (item for text in texts for item in text.split(",")):
+        ends = re.fullmatch(r"\s*(\d{1,7})(?:\s*-\s*(\d{1,7}))?\s*", item)
+        if not ends or not (runs := range(int(ends[1]), int(ends[2] or ends[1]) + 1)):
+            raise click.BadParameter(f'"{item}" is not a run, or a range such as 1-50.')
+        found += runs
+    return found or None
+
+
+def assignments(option: str, texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    from ...kernel import BadInput
+
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not (equals and key.strip()):
+            raise BadInput(f'{option} takes KEY=VALUE, not "{text}".')
+        yield key.strip(), value
+
+
+def overrides(
+    sets: Iterable[str], sweeps: Iterable[str], plugins: Iterable[Path]
+) -> dict[str, Any]:
+    """`--set`, `--sweep` and `--plugin`, as the settings that Python callers give."""
     from ...kernel import BadInput
     from ..values import parse, parse_list
 
-    def pairs(option: str, texts: Iterable[str]) -> Iterable[tuple[str, str]]:
-        for text in texts:
-            key, equals, value = text.partition("=")
-            if not (equals and key.strip()):
-                raise BadInput(f'{option} takes KEY=VALUE, not "{text}".')
-            yield key.strip(), value
-
-    settings = {key: parse(value) for key, value in pairs("--set", sets)}
-    return settings | {"sweep": {key: parse_list(text) for key, text in pairs("--sweep", sweeps)}}
+    settings = {key: parse(text) for key, text in assignments("--set", sets)}
+    for key in settings:
+        if (table := key.partition(".")[0]) in ("sweep", "plugins"):
+            raise BadInput(f"--set cannot give {key}: use --{table.removesuffix('s')}.")
+    sweep = {}
+    for key, text in assignments("--sweep", sweeps):
+        if key in sweep:
+            raise BadInput(f"{key} is swept twice. Give its values together: --sweep {key}=A,B")
+        sweep[key] = parse_list(text)
+    return settings | {"sweep": sweep, "plugins": list(plugins)}
 
 
 def echo_json(value: Any) -> None:

@@ -2,9 +2,7 @@ from pathlib import Path
 
 import click
 
-from ..picking import pick, runs_option
-from . import PATH, echo_json, json_option, log_argument
-from .runs import where_option
+from . import PATH, echo_json, json_option, log_argument, runs_option, where_option
 
 
 @click.command("export")
@@ -34,6 +32,7 @@ def command(
 
     from ...replay.exporting import export
     from ...replay.frames import counted
+    from ..picking import pick
     from ..terminal import say
 
     done = export(

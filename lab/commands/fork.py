@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from ..picking import runs_option
 from . import (
     jobs_option,
     json_option,
     log_argument,
     overrides,
     plugin_option,
+    runs_option,
     scheduler_option,
     set_option,
     sweep_option,
@@ -53,7 +53,6 @@ def command(
     from ..playing import Workers
     from ..reporting import report_runs
 
-    given = overrides(sets, sweeps)
-    changes = gather({}, given | {"plugins": [*plugins, *given.get("plugins", ())]})
+    changes = gather({}, overrides(sets, sweeps, plugins))
     workers = Workers(jobs, scheduler, compiled=not uncompiled)
     report_runs(lambda: fork_experiment(log, run, step, changes, (), workers, True), as_json)

@@ -2,8 +2,15 @@ from pathlib import Path
 
 import click
 
-from ..picking import runs_option
-from . import echo_json, json_option, log_argument, overrides, plugin_option, set_option
+from . import (
+    assignments,
+    echo_json,
+    json_option,
+    log_argument,
+    plugin_option,
+    runs_option,
+    set_option,
+)
 
 
 @click.command("measure")
@@ -34,8 +41,9 @@ def command(
     from ...replay import Frame
     from ..measuring import measure as take
     from ..terminal import heading, show
+    from ..values import parse
 
-    settings = {key: value for key, value in overrides(sets, ()).items() if key != "sweep"}
+    settings = {key: parse(text) for key, text in assignments("--set", sets)}
     measured = take(log, settings | {"use": measure}, run, name=name, plugins=plugins)
     if as_json:
         echo_json({"runs": measured.describe()})

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from . import PATH, echo_json, json_option, log_argument
+from . import PATH, echo_json, json_option, log_argument, where_option
 
 
 @click.command("plot")
@@ -18,7 +18,7 @@ from . import PATH, echo_json, json_option, log_argument
     "--statistic", type=click.Choice(["last", "peak", "stop"]),
     help="What to plot against it: the last value, the peak, or the games that `until` took.",
 )  # fmt: skip
-@click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only runs with this setting.")
+@where_option
 @click.option("--label", "labels", multiple=True, metavar="TEXT", help="Rename each line in turn.")
 @click.option("--words", is_flag=True, help="Plot the competition between words.")
 @click.option("--meaning", help="Only the words for this category or object.")
@@ -33,7 +33,7 @@ from . import PATH, echo_json, json_option, log_argument
 def command(
     log: Path,
     output: Path | None,
-    where: tuple[str, ...],
+    filters: tuple[str, ...],
     labels: tuple[str, ...],
     as_json: bool,
     **options: Any,
@@ -50,20 +50,15 @@ def command(
 
     from ...kernel import BadInput
     from ...replay import open_log
-    from ..charts import close, data_of
-    from ..plotting import plot
+    from ..plots.charts import close, data_of
+    from ..plots.plotting import plot
     from ..terminal import say
-    from ..values import parse
 
     matplotlib.use("agg")
-    chosen = {}
-    for text in where:
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not (key and equals) or key in chosen:
-            raise BadInput(f'--where takes KEY=VALUE, once for each key, not "{text}".')
-        chosen[key] = value if key == "condition" else parse(value)
-    opened, output = open_log(log), output or log.with_suffix(".png")
-    ax = plot(opened, where=chosen, labels=labels or None, output=output, **options)
+    chosen, output = open_log(log).where(*filters), output or log.with_suffix(".png")
+    if filters and not chosen.numbers:
+        raise BadInput(f"no run has {' and '.join(filters)}. See `whorf runs {log}`.")
+    ax = plot(chosen, labels=labels or None, output=output, **options)
     if as_json:
         rows = data_of(ax).rows()
         points = [{key: v if v == v else None for key, v in row.items()} for row in rows]

@@ -25,12 +25,12 @@ def list_(kind: str | None, plugins: tuple[Path, ...], as_json: bool) -> None:
     whorf plugins list update
     """
     from ...kernel import BadInput, suggest
-    from ..describing import as_toml, list_plugins
+    from ..describing import as_toml, is_called, list_plugins
     from ..terminal import heading, say
 
     parts = list_plugins(plugins)
     kinds = list(dict.fromkeys(part["kind"] for part in parts))
-    shown = [each for each in kinds if kind in (None, each, each.removesuffix("s"))]
+    shown = [each for each in kinds if kind is None or is_called(each, kind)]
     if not shown:
         raise BadInput(f'there is no kind of part "{kind}". {suggest(str(kind), kinds)}')
     if as_json:
@@ -81,8 +81,8 @@ def check(file: Path, as_json: bool) -> None:
     """
     import attrs
 
+    from ..plugin_checking import check_plugin
     from ..terminal import say
-    from ..trying import check_plugin
 
     report = check_plugin(file)
     if as_json:

@@ -6,7 +6,7 @@ import click
 from . import PATH, echo_json, jobs_option, json_option, plugin_option, scheduler_option
 
 if TYPE_CHECKING:
-    from ..findings import Reproduction
+    from ..reproduction.findings import Reproduction
 
 
 @click.command("reproduce")
@@ -52,7 +52,7 @@ def command(
     import matplotlib
 
     from ...kernel import BadInput
-    from ..reproducing import StudiesFailed, copy_study, reproduce
+    from ..reproduction.reproducing import StudiesFailed, copy_study, reproduce
     from ..terminal import say
 
     matplotlib.use("agg")
@@ -85,7 +85,7 @@ def command(
 
 def _list(names: tuple[str, ...], as_json: bool) -> None:
     from ...replay import Frame
-    from ..study import built_in, find
+    from ..reproduction.study import built_in, find
     from ..terminal import show
 
     studies = [find(name) for name in names] or built_in()

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import click
 
-from ..picking import runs_option
-from . import jobs_option, json_option, log_argument, plugin_option, scheduler_option
+from . import jobs_option, json_option, log_argument, plugin_option, runs_option, scheduler_option
 
 
 @click.command("resume")

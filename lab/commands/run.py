@@ -51,9 +51,6 @@ def command(
     from ..reporting import report_runs
     from ..running import run_experiment
 
-    given = overrides(sets, sweeps)
-    plan = gather(
-        experiment or HEADLINE, given | {"plugins": [*plugins, *given.get("plugins", ())]}
-    )
+    plan = gather(experiment or HEADLINE, overrides(sets, sweeps, plugins))
     workers = Workers(jobs, scheduler)
     report_runs(lambda: run_experiment(plan, log, workers, not uncompiled, True), as_json)

@@ -2,12 +2,7 @@ from pathlib import Path
 
 import click
 
-from . import echo_json, json_option, log_argument
-
-where_option = click.option(
-    "--where", "filters", multiple=True, metavar="TEST",
-    help='Only runs whose setting or last measure passes, such as "success<0.9".',
-)  # fmt: skip
+from . import echo_json, json_option, log_argument, where_option
 
 
 @click.command("runs")

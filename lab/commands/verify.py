@@ -2,8 +2,7 @@ from pathlib import Path
 
 import click
 
-from ..picking import runs_option
-from . import echo_json, json_option, log_argument, plugin_option
+from . import echo_json, json_option, log_argument, plugin_option, runs_option
 
 
 @click.command("verify")

@@ -10,6 +10,7 @@ from ...kernel import BadInput, WhorfError, notice, suggest
 from ...kernel.calls import failure
 from ...replay import StateView
 from ..registry import PICTURE, Offer, Registry, suits
+from ..resolving import game_name
 
 _INCHES, _DPI = (5.6, 2.3), 180
 _drawing = threading.Lock()  # matplotlib's settings and fonts are shared by all threads
@@ -20,7 +21,7 @@ class Gallery:
 
     def __init__(self, registry: Registry) -> None:
         self._offers = registry.offers(PICTURE)
-        self._games = {offer.name: offer.part for offer in registry.games()}
+        self._games = {game_name(offer.name): offer.part for offer in registry.games()}
         self._notice = functools.cache(notice)
 
     def showing(self, state: StateView) -> list[dict[str, str]]:
@@ -46,7 +47,7 @@ class Gallery:
         """As a PNG, in which no name from a log can be more than pixels."""
         from matplotlib.figure import Figure
 
-        from .. import charts
+        from ..plots import charts
 
         if name not in (offers := self._suiting(state)):
             raise BadInput(f'this run has no picture "{name}". {suggest(name, offers)}')

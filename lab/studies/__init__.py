@@ -55,12 +55,12 @@ Figures
 """
 
 from ...replay.summary import Estimate, estimate
-from ..charts import GREY, Series, add_legend, draw, label, panels
-from ..claims import Claim, above, below, bootstrap, exact, near, proportion, within
 from ..effects import effect
-from ..plotting import plot
+from ..plots.charts import GREY, Series, add_legend, draw, label, panels
+from ..plots.plotting import plot
+from ..reproduction.claims import Claim, above, below, bootstrap, exact, near, proportion, within
+from ..reproduction.study import Figure
 from ..selecting import curve_of, history, last, peak, select, stopping_time, values_of
-from ..study import Figure
 
 __all__ = [
     "GREY", "Claim", "Estimate", "Figure", "Series", "above", "add_legend", "below", "bootstrap",

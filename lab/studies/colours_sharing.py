@@ -24,7 +24,7 @@ from whorf.lab.studies import (
     panels,
     plot,
     select,
-)  # fmt: skip
+)
 from whorf.plugins.grounded.pictures import chip_names, draw_chart, draw_chips
 from whorf.replay import Log
 

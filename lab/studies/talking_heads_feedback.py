@@ -20,7 +20,7 @@ from whorf.lab.studies import (
     panels,
     plot,
     select,
-)  # fmt: skip
+)
 from whorf.plugins.grounded.pictures import draw_trees, strongest_words
 from whorf.replay import Frame, Log
 

@@ -27,6 +27,7 @@ _BLANK = "\uffff"  # never in real text; stands in for the blank lines that Duck
 _END = 2 * _BLANK  # a last row: after an unclosed quote DuckDB drops all, this too, in silence
 _BAD_QUOTES = 'has a stray quote. A quoted cell must end with ", and a " inside it is written "".'
 _DECIMAL_COMMA = re.compile(r"(?<![^;\t]) *[-+]?[\d.]*,\d+([eE][-+]?\d+)? *(?![^;\t])")
+_UNPOINTED = r"regexp_replace(#{}::VARCHAR, '\.0$', '')"  # as `unpointed` does
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -100,14 +101,15 @@ def read_parquet(path: Path) -> Table:
     with _duckdb(path) as (db, copy):
         shutil.copyfile(path, copy)
         cells = "FROM read_parquet(getvariable('copy'), hive_partitioning = false)"
-        names = tuple(name for name, *_ in db.execute(f"DESCRIBE {cells}").fetchall())
+        names, kinds, *_ = zip(*db.execute(f"DESCRIBE {cells}").fetchall(), strict=True)
         (count,) = _fetch(db, f"SELECT count(*) {cells}")
         _check_cells(path, int(count), len(names))
         # DuckDB writes a float with just the digits that give it back exactly.
-        columns = [
-            _fetch(db, f"SELECT coalesce(#{i + 1}::VARCHAR, '') {cells}").astype(TEXT)
-            for i in range(len(names))
-        ]
+        texts = (
+            _UNPOINTED.format(at) if kind in ("FLOAT", "DOUBLE") else f"#{at}::VARCHAR"
+            for at, kind in enumerate(kinds, 1)
+        )
+        columns = [_fetch(db, f"SELECT coalesce({t}, '') {cells}").astype(TEXT) for t in texts]
     return Table(str(path), names, np.arange(count), columns)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...kernel import BadInput
-from .table import TEXT, Cells, Table
+from .table import TEXT, Cells, Table, unpointed
 
 
 def read_frame(frame: Any) -> Table:
@@ -43,4 +43,4 @@ def _frame_cells(source: str, name: Any, cells: Any) -> Cells:
 def _frame_cell(cell: Any) -> str:
     text = str(cell)
     missing = not isinstance(cell, str) and text in ("None", "nan", "<NA>", "NaT", "--")
-    return "" if missing else text
+    return "" if missing else unpointed(text) if isinstance(cell, float | np.floating) else text

@@ -59,7 +59,10 @@ class Table:
         `empty` allows empty cells. `guarded` takes off the apostrophe that an exported CSV file
         puts before text that a spreadsheet would run as a formula.
         """
-        cells = self._columns[self._find(column)].astype(TEXT).tolist()
+        held = self._columns[self._find(column)]
+        cells = held.astype(TEXT).tolist()
+        if held.dtype.kind == "f":
+            cells = list(map(unpointed, cells))
         if not empty and "" in cells:
             place = self.place(cells.index(""), column)
             raise BadInput(f"{place} is empty. Fill it in, or remove the row.")
@@ -152,6 +155,11 @@ class Table:
                 f"{doubt}. In a file separated by semicolons, that point may mark thousands. "
                 "Use decimal commas throughout, and no mark for thousands."
             )
+
+
+def unpointed(number: str) -> str:
+    """A float's text. 7.0 must be the same label as the 7 in a column of integers."""
+    return number.removesuffix(".0")
 
 
 def _contain(cells: Cells, mark: str) -> NDArray[np.bool_]:

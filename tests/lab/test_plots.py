@@ -10,7 +10,8 @@ from matplotlib import pyplot
 from scipy import stats
 
 from whorf.kernel import BadInput
-from whorf.lab import charts, plot, run
+from whorf.lab import plot, run
+from whorf.lab.plots import charts
 
 
 @pytest.fixture(autouse=True)
@@ -167,7 +168,7 @@ def test_it_draws_on_the_users_axes_and_leaves_their_style_alone(log):
 @pytest.mark.parametrize(
     ("file", "start", "options"),
     [
-        ("a.png", b"\x89PNG", ["--log-x", "--where", "feedback.lambda=1"]),
+        ("a.png", b"\x89PNG", ["--log-x", "--where", "feedback.lambda>0.5"]),
         ("a.PDF", b"%PDF", ["--agent", 0, "--from", 100, "--to", 200]),
         ("a.svg", b"<?xml", ["--meaning", 1, "--run", 2]),
     ],
@@ -188,8 +189,8 @@ def test_the_command_writes_the_same_file_each_time(log, whorf, file, start, opt
         (["--measure", "sucess"], 'Did you mean "success"'),
         (["--against", "feedback.lamda"], 'Did you mean "feedback.lambda"'),
         (["--statistic", "stop"], "no `until`"),
-        (["--where", "agents=3"], "no run has agents = 3"),
-        (["--where", "agents"], "KEY=VALUE"),
+        (["--where", "agents=3"], "no run has agents=3"),
+        (["--where", "agents"], "a filter is like"),
         (["--label", "one"], "2 lines, but 1 labels"),
         (["--agent", 10], "no agent 10"),
         (["--agent", 0, "--table", "lexcon"], 'Did you mean "lexicon"'),

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from whorf.lab import reproduce
+from whorf.lab.reproduction.study import built_in
 from whorf.lab.studies import Estimate, above, below, bootstrap, near, proportion, within
-from whorf.lab.study import built_in
 
 
 def rows_of(path):

@@ -287,3 +287,11 @@ def test_duckdb_is_loaded_only_for_a_file():
         "sys.exit('duckdb' in sys.modules or 'pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_whole_number_is_the_same_label_in_a_column_of_floats():
+    columns = {"a": [1, 2], "b": [2.0, 0.5], "c": ["2.0", "x"]}
+    pl.DataFrame(columns).write_parquet("edges.parquet")
+    for source in columns, pl.DataFrame(columns), "edges.parquet":
+        table = read_table(source)
+        assert list(map(table.text, "abc")) == [["1", "2"], ["2", "0.5"], ["2.0", "x"]]

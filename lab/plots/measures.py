@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from ..kernel import BadInput, suggest
-from ..replay import Log
-from ..replay.log import cell
-from ..replay.summary import Setting, curve, estimate, half_width
+from ...kernel import BadInput, suggest
+from ...replay import Log
+from ...replay.log import cell
+from ...replay.summary import Setting, curve, estimate, half_width
+from ..selecting import facts, last, peak, setting_key, stopping_time
 from .charts import COLOURS, Series, count_along, draw, drawn, label, plain, spoken
-from .selecting import facts, last, peak, setting_key, stopping_time
 
 MAX_LINES = 28
 STATISTICS = "last", "peak", "stop"

@@ -1,5 +1,6 @@
 """`reproduce`: play studies, judge their claims, and write the results."""
 
+import json
 import os
 import shlex
 import shutil
@@ -7,20 +8,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
-from ..kernel import BadInput, WhorfError, notice
-from ..kernel.calls import failure
-from ..replay import Frame, Log
-from . import charts
+from ...kernel import BadInput, WhorfError, notice
+from ...kernel.calls import failure
+from ...replay import Frame, Log
+from ..experiment import flatten, read
+from ..plots import charts
+from ..registry import Plugin
+from ..running import run
+from ..terminal import printable
+from ..values import plain
 from .claims import Claim
-from .experiment import flatten, read
 from .findings import Findings, Reproduction, write_csv
 from .pages import write_html, write_markdown
-from .registry import Plugin
-from .running import run
 from .study import Figure, Study, built_in, find
-from .terminal import printable
 
 
 class StudiesFailed(WhorfError):
@@ -160,9 +160,12 @@ def _record_experiment(
 
 
 def _toml(value: Any) -> str:
-    if isinstance(value, list | tuple):
+    """On one line, as `--set` takes it."""
+    if isinstance(value, list | tuple | range):
         return f"[{','.join(map(_toml, value))}]"
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{_toml(key)}={_toml(item)}' for key, item in value.items())}}}"
+    return json.dumps("none" if value is None else plain(value, "REDUCED"), ensure_ascii=False)
 
 
 def _texts(value: Any) -> Iterator[str]:

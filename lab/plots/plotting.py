@@ -8,11 +8,11 @@ from typing import Any, Literal
 import attrs
 from matplotlib.axes import Axes
 
-from ..kernel import BadInput, notice, suggest
-from ..replay import Log, open_log
-from ..replay.summary import Setting, settings_of
-from . import charts, history_plots, measure_plots
-from .selecting import select
+from ...kernel import BadInput, notice, suggest
+from ...replay import Log, open_log
+from ...replay.summary import Setting, settings_of
+from ..selecting import select
+from . import charts, histories, measures
 
 
 def plot(
@@ -58,12 +58,12 @@ def plot(
     with charts.style():
         if words:
             _refuse("words", **of_measures, agent=agent, table=table)
-            found = history_plots.competition(log.run(run), meaning, first, last)
+            found = histories.competition(log.run(run), meaning, first, last)
             ax = _history(canvas, found, stepped=False)
         elif agent is not None:
             _refuse("an agent", **of_measures)
-            found = history_plots.strengths(log.run(run), agent, table, first, last)
-            replaced = history_plots.replacements(log.run(run), agent, first, last)
+            found = histories.strengths(log.run(run), agent, table, first, last)
+            replaced = histories.replacements(log.run(run), agent, first, last)
             ax = _history(canvas, found, stepped=True, replaced=replaced)
         else:
             _refuse("measures", table=table, **{"range of steps": first or last})
@@ -99,16 +99,16 @@ def _refuse(kind: str, **given: Any) -> None:
 
 def _history(
     canvas: _Canvas,
-    found: Sequence[history_plots.Panel],
+    found: Sequence[histories.Panel],
     stepped: bool,
     replaced: Sequence[int] = (),
 ) -> Axes:
     axes = canvas.panels(len(found), columns=1 if len(found) < 3 else 2, sharex=True)
     for ax, panel in zip(axes, found, strict=False):
-        history_plots.draw_panel(ax, panel, stepped, replaced)
+        histories.draw_panel(ax, panel, stepped, replaced)
         ax.tick_params(labelbottom=True)
         if canvas.legend:
-            history_plots.legend_beside(ax)
+            histories.legend_beside(ax)
     return axes[0]
 
 
@@ -127,11 +127,9 @@ def _measures(
     axes = canvas.panels(len(names))
     for ax, name in zip(axes, names, strict=False):
         if against:
-            measure_plots.against_setting(
-                ax, log, settings, name, against, statistic or "last", labels
-            )
+            measures.against_setting(ax, log, settings, name, against, statistic or "last", labels)
         else:
-            measure_plots.over_time(ax, log, settings, name, labels)
+            measures.over_time(ax, log, settings, name, labels)
     if canvas.legend and (len(charts.labelled(axes)) > 1 or labels):
         charts.add_legend(axes[0], below=not canvas.ax)
     return axes[0]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from ..kernel import BadInput
-from . import charts
+from ...kernel import BadInput
+from ..plots import charts
 from .findings import Findings, Reproduction
 
 _BEGIN, _END = "<!-- results: made by whorf reproduce -->", "<!-- end of results -->"

@@ -8,8 +8,8 @@ from typing import Any
 
 import attrs
 
-from ..replay import Frame
-from ..replay.frames import guarded
+from ...replay import Frame
+from ...replay.frames import guarded
 from .claims import Claim
 from .study import Figure, Study
 

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..replay.summary import Estimate, estimate
+from ...replay.summary import Estimate, estimate
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 NO_CLAIM = "no claim"

@@ -9,10 +9,10 @@ from typing import Any
 import attrs
 from matplotlib.axes import Axes
 
-from ..kernel import BadInput, suggest
-from .registry import load_file
+from ...kernel import BadInput, suggest
+from ..registry import load_file
 
-BUILT_IN = Path(__file__).with_name("studies")
+BUILT_IN = Path(__file__).parent.with_name("studies")
 
 
 @attrs.frozen(eq=False)

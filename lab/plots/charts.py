@@ -13,10 +13,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ..kernel import BadInput
-from ..replay import Frame
-from ..replay.summary import Estimate
-from .terminal import printable
+from ...kernel import BadInput
+from ...replay import Frame
+from ...replay.summary import Estimate
+from ..terminal import printable
 
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 """Okabe and Ito's, less the yellow, which is faint on white."""

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..kernel import BadInput, notice
-from ..kernel.story import Table
-from ..replay import LoggedRun
-from ..replay.frames import brief
-from ..replay.trails import key_column
+from ...kernel import BadInput, notice
+from ...kernel.story import Table
+from ...replay import LoggedRun
+from ...replay.frames import brief
+from ...replay.trails import key_column
 from .charts import COLOURS, Series, add_legend, count_along, draw, label, spoken
 
 MAX_MEANINGS = 6

@@ -1,0 +1,94 @@
+"""What an experiment's settings come to, and what the command says of them."""
+
+import re
+from pathlib import Path
+
+import attrs
+import pytest
+
+from whorf.kernel import BadInput
+from whorf.lab import new_plugin, planning, preparing, run
+from whorf.lab.experiment import gather
+from whorf.lab.terminal_plot import draw_curves
+
+
+def settings(result, key):
+    return [each["settings"][key] for each in result.json["runs"]]
+
+
+def test_a_later_sweep_replaces_an_earlier_one_however_it_is_spelled(whorf):
+    Path("a.toml").write_text('games = 5\n[sweep]\ninhibition = ["none"]\nagents = [3, 4]')
+    result = whorf("run", "a.toml", "--sweep=inhibition.use=lateral,none", "--json")
+    assert settings(result, "inhibition.use") == ["lateral", "lateral", "none", "none"]
+
+
+def test_a_setting_that_a_swept_rule_does_not_inherit_is_pointed_out(whorf):
+    new_plugin("update", "mine")
+    both = "run", "guessing", "--plugin=mine.py", "--sweep=update=rescorla-wagner,mine", "--json"
+    result = whorf(*both, "--set=games=5", "--set=update.rate=0.1")
+    assert settings(result, "update.rate") == [0.1, 0.3]
+    assert result.err.count('update.rate does not carry over to "mine"') == 1
+    result = whorf(*both, "--set=games=5", "--sweep=update.rate=0.1")
+    assert settings(result, "update.rate") == [0.1, 0.1]
+    assert "carry over" not in result.err
+
+
+def test_a_share_that_comes_to_nobody_is_pointed_out(whorf):
+    said = whorf("run", "guessing", "--set=games=5", "--sweep=groups.few.share=0,0.04,0.05").err
+    assert re.findall("groups.few is empty.*", said) == [
+        "groups.few is empty: 0.04 of 10 rounds to 0."
+    ]
+
+
+def test_a_setting_is_never_converted_twice():
+    @attrs.frozen
+    class Percent:
+        rate: float = attrs.field(default=30, converter=lambda percent: percent / 100)
+
+        def update(self, use):
+            return use.strength + self.rate
+
+    with pytest.raises(BadInput, match=r"update\.rate has a converter"):
+        run("guessing", update=Percent(30))
+
+
+def test_a_measure_does_not_hide_the_count_of_runs(whorf):
+    named = '--set=measures=[{use="success", name="n"}]'
+    assert re.search(r"\nn +measures\.n", whorf("run", "guessing", "--set=games=5", named).out)
+
+
+def test_the_terminals_curve_puts_a_value_in_the_row_nearest_to_it(capsys):
+    @attrs.frozen
+    class Jump:
+        def measure(self, state):
+            return 0.76 if state.step else 0.04
+
+    draw_curves(run("guessing", games=500, measures=[Jump()]), "Jump")
+    rows = dict(re.findall(r"^ *([\d.]+) \| (.*)$", capsys.readouterr().out, re.MULTILINE))
+    assert list(rows) == ["0.8", "0.7", "0.6", "0.5", "0.4", "0.3", "0.2", "0.1", "0"]
+    assert (rows["0.8"][-1], rows["0"][0]) == ("*", "*")
+
+
+def test_a_large_sweep_builds_each_shape_once_in_whatever_order_they_come(monkeypatch):
+    built, begin = [], preparing.begin
+    monkeypatch.setattr(planning, "MANY", 2)
+    monkeypatch.setattr(preparing, "begin", lambda *args: built.append(args[0]) or begin(*args))
+    sweep = {"update.rate": [0.1, 0.2, 0.3], "seed": [1, 2], "agents": [3, 4]}
+    plan = planning.Plan(gather("guessing", {"sweep": sweep}), 1, True)
+    assert [setup.agents for setup in built] == [3, 4]
+    assert [each.recipe.settings["agents"] for each in plan.settings] == [3, 4] * 6
+
+
+def test_every_setting_of_a_rule_is_vetted_however_many_there_are(monkeypatch):
+    @attrs.frozen
+    class Counting:
+        counts: bool = False
+        calls: list = attrs.field(factory=list, init=False)
+
+        def update(self, use):
+            self.calls.extend([1] * self.counts)
+            return 0.5
+
+    monkeypatch.setattr(preparing, "_VETTED_IN_FULL", 1)
+    with pytest.raises(BadInput, match="keeps state"):
+        run("guessing", update=Counting, sweep={"update.counts": [False, True]}, compiled=False)
