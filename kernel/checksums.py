@@ -6,9 +6,9 @@ import zlib
 
 import numpy as np
 
-GAMES_PER_SUM = 32
+GAMES_PER_SUM = 8
 
-_FACTOR = 0x9E3779B97F4A7C15  # odd, so a change to any one cell changes the sum
+_FACTOR = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio, which spreads small changes well
 _PLACE = struct.Struct("<qqq").pack
 
 
@@ -18,12 +18,12 @@ def measures_sum(run: int, first: int, last: int, values: np.ndarray) -> int:
 
 
 def game_sums(rows: np.ndarray) -> bytes:
-    """Eight bytes for every `GAMES_PER_SUM` games, and for those left over."""
+    """Four bytes for every `GAMES_PER_SUM` games, and for those left over."""
     cells = np.frombuffer(rows, "<u8")
     weights = _weights(GAMES_PER_SUM * rows.itemsize // 8)
-    whole = len(cells) - (rest := len(cells) % len(weights))
-    sums = (cells[:whole].reshape(-1, len(weights)) @ weights).tobytes()
-    return sums + (cells[whole:] @ weights[:rest]).tobytes() if rest else sums
+    if rest := -len(cells) % len(weights):
+        cells = np.concatenate([cells, np.zeros(rest, "<u8")])
+    return (cells.reshape(-1, len(weights)) @ weights).view("<u4")[1::2].tobytes()
 
 
 @functools.cache

@@ -52,7 +52,7 @@ CREATE TABLE measure_values (run INTEGER, step INTEGER, id INTEGER, value REAL,
     PRIMARY KEY (run, step, id)) WITHOUT ROWID;
 CREATE TABLE later_measures (run INTEGER, name TEXT, first INTEGER, last INTEGER,
     experiment INTEGER, settings TEXT, source TEXT, seal TEXT, last_seal TEXT,
-    PRIMARY KEY (run, name, first)) WITHOUT ROWID;
+    PRIMARY KEY (run, first, name)) WITHOUT ROWID;
 CREATE VIEW measures AS
     SELECT run, step, name, value FROM measure_values CROSS JOIN measure_names USING (id);
 CREATE VIEW latest_legs AS
@@ -132,7 +132,7 @@ class Leg:
 
 @attrs.frozen
 class LaterMeasure:
-    """Values that were taken after the run, and so lie outside its chain."""
+    """Values within one block that were taken after the run, and so lie outside its chain."""
 
     run: int
     name: str
@@ -147,7 +147,7 @@ class LaterMeasure:
     def seal(self, points: np.ndarray) -> str:
         """`points` are its rows of (step, value)."""
         values = hashlib.sha256(canonical(points).astype("<f8").tobytes()).hexdigest()
-        return seal(*attrs.astuple(self), values)
+        return seal(*attrs.astuple(self, recurse=False), values)
 
 
 def materials_seal(leg: Leg, digests: Mapping[str, str]) -> str:
@@ -164,6 +164,11 @@ def setting_cell(value: Any) -> tuple[Any, str]:
 
 def setting_value(cell: Any, kind: str) -> Any:
     return bool(cell) if kind == "boolean" else json.loads(cell) if kind == "json" else cell
+
+
+def is_material(value: Any) -> bool:
+    """Whether a logged setting stands for bulky data."""
+    return isinstance(value, Mapping) and value.keys() == {"material"}
 
 
 def games_view(game: str) -> str:

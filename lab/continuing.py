@@ -1,28 +1,16 @@
-"""Taking runs from wherever the log has them to their ends. `resume` and `fork` both do this.
-
-A fork is first only its legs. Its history is copied here, so one that is cut short while copying
-is just another unfinished run.
-"""
+"""Taking runs from wherever the log has them to their ends. `resume` and `fork` both do this."""
 
 import attrs
-import numpy as np
 
-from ..kernel import WhorfError
-from ..kernel.formats import Chain, Span, compress, snapshot_of
-from ..kernel.parts import Setup
-from ..kernel.run import Block, Checkpoint, state_digest
-from ..kernel.schema import Leg, Recipe
+from ..kernel.run import Checkpoint
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
-from ..replay.digests import course, decisive
-from ..replay.spans import Fold, Spans
+from ..replay.spans import Spans
+from .copying import check_recovered, copy_history, tally_since
 from .playing import RunsFailed, Task, Workers, play
 from .progress import Progress
-from .rerunning import Rerun, given_words, history
-from .restoring import Restorer, check_playable, parent_of
-from .retelling import retold, retold_state
-
-_RECORDING = ("games", "repeats", "until", "keep", "measures", "measure_every")
+from .rerunning import Rerun
+from .restoring import Restorer, check_playable
 
 
 def carry_on(
@@ -38,107 +26,31 @@ def carry_on(
 
 def concluded(log: Log, errors: dict[int, str]) -> Log:
     """Call this once the writer has finished."""
-    sql = "SELECT DISTINCT run FROM legs WHERE parent IS NOT NULL"
-    for number in sorted({run for (run,) in log.store.query(sql)} & set(log.numbers)):
-        _check_recovered(log.run(number))
+    for record in log.records():
+        if record["parent"]:
+            check_recovered(LoggedRun(log.store, record))
     if errors:
         raise RunsFailed(log, errors)
     return log
-
-
-def rules_of(recipe: Recipe) -> dict[str, object]:
-    """The settings that decide the games themselves, rather than how many, or what is recorded."""
-    return {key: value for key, value in decisive(recipe).items() if decides(key)}
-
-
-def decides(key: str) -> bool:
-    return key.partition(".")[0] not in _RECORDING
-
-
-def source_of(parent: LoggedRun, step: int) -> LoggedRun:
-    """Where to read a history. A run that is itself a fork may have left tables behind."""
-    for leg in reversed(parent.legs):
-        if leg.forked_at is not None and step < leg.forked_at:
-            older = parent_of(parent, leg)
-            if older.story != parent.story:
-                return source_of(older, step)
-    return parent
 
 
 def _task(run: LoggedRun, writer: Writer, restorer: Restorer) -> Task:
     leg, stored = run.legs[-1], Spans(run)
     setup, materials = restorer.setup(run, leg), restorer.materials(run, leg)
     if stored.last < leg.first - 1:
-        start = _copy(stored, setup, writer, restorer)
+        start = copy_history(stored, setup, writer, restorer)
     elif not stored.heads:
         start = Checkpoint()
     elif setup.keep == "measures":
         rerun = Rerun(run, restorer, "measures")
         rerun.reach(stored.last)
-        start = attrs.evolve(rerun.checkpoint(), chain=rerun.stored.chain, words=given_words(run))
+        reached = rerun.checkpoint(run.story)
+        start = attrs.evolve(reached, chain=rerun.stored.chain, words=run.given_words())
     else:
         since = stored.last_scheduled(stored.last)
-        counts = sum(_tally(setup, span, since) for span in stored.since(since))
-        state, words = run.entries(stored.last), given_words(run)
+        counts = sum(tally_since(setup, span, since) for span in stored.since(since))
+        state, words = run.entries(stored.last), run.given_words()
         start = Checkpoint(stored.last, state, counts, stored.chain, words=words)
     if start.state is not None:
         check_playable(run, setup, start.step, start.state)
     return Task(leg, setup, attrs.evolve(start, materials=materials))
-
-
-def _tally(setup: Setup, span: Span, since: int) -> np.ndarray:
-    """Of the span's games after step `since`."""
-    assert span.rows is not None
-    return setup.tally(span.rows[max(0, since + 1 - max(span.first, 1)) :])
-
-
-def _copy(stored: Spans, setup: Setup, writer: Writer, restorer: Restorer) -> Checkpoint:
-    """Write what the fork still lacks of its parent's history."""
-    run, leg = stored.run, stored.run.legs[-1]
-    step = leg.first - 1
-    source = source_of(parent_of(run, leg), step)
-    start = Checkpoint(materials=restorer.materials(run, leg), words=given_words(source))
-    words = restorer.preparer.begin(setup, leg.seed, start).checkpoint().words
-    chain, fold, unsaved = Chain(), Fold(), 0
-    since, counts = stored.last_scheduled(step), setup.tally()
-    for whole in history(source, step, restorer):
-        assert whole.changes is not None
-        counts += _tally(setup, whole, since)
-        fold.add(whole.changes)
-        span = retold(stored.going_on(whole), source.story, run.story, setup.keep)
-        if span.first == 0:  # the fork may name words of its own
-            coined = [word for word in span.words if word[0] > 0]
-            span = attrs.evolve(span, words=[*((w, name) for name, w in words.items()), *coined])
-        encoded = None if span.changes is None else span.changes.encode(span.first)
-        digest = chain.add(span, encoded)
-        snapshot, unsaved = None, unsaved + len(span.changes or ())
-        if unsaved >= max(2**16, 2 * len(fold.settled)):
-            state = retold_state(fold.state(), source.story, run.story)
-            snapshot, unsaved = compress(snapshot_of(state, span.last)), 0
-        if span.last > stored.last:
-            materials = restorer.materials(source, source.leg_at(span.first))
-            fresh = materials if span.first == run.leg_at(span.first).first else {}
-            block = Block(span, encoded and compress(encoded), digest, snapshot, fresh)
-            writer.append(run.leg_at(span.first), block)
-    state = retold_state(fold.state(), source.story, run.story)
-    return Checkpoint(step, state, counts, chain, words=words, unsaved=unsaved)
-
-
-def _check_recovered(run: LoggedRun) -> None:
-    """A fork that only adds the games to its parent must reach the parent's stored state."""
-
-    def rules(leg: Leg, recipe: Recipe) -> object:
-        return leg.seed, rules_of(recipe)
-
-    parent = parent_of(run, run.legs[-1])
-    if (parent.settings["keep"], run.settings["keep"]) != ("measures", "games"):
-        return
-    for head in (head for head in Spans(parent).heads if head.state and head.last <= run.games):
-        if course(parent, head.last, rules) != course(run, head.last, rules):
-            continue
-        state = retold_state(run.entries(head.last), run.story, parent.story)
-        if state_digest(state) != head.state:
-            raise WhorfError(
-                f"run {run.number} does not hold the games of run {parent.number}: its state at"
-                f" step {head.last} is not the one stored. The code that plays them has changed."
-            )

@@ -9,6 +9,7 @@ from ..kernel import WhorfError
 from ..kernel.formats import Changes, Span, canonical, expand
 from ..kernel.run import Checkpoint, End, Run, state_digest
 from ..kernel.schema import Leg
+from ..kernel.story import Story
 from ..replay import LoggedRun
 from ..replay.checking import Fault
 from ..replay.spans import Spans, within
@@ -34,13 +35,10 @@ class Rerun:
 
     def up_to(self, step: int) -> Iterator[Span]:
         """Each span, once it is found to agree with the log."""
-        for whole in self.stored:
-            stored = within(whole, 0, step)
+        for stored in self.stored.up_to(step):
             live = self._begin(self._run.leg_at(stored.first))
             while live.step < stored.last:
                 yield self._advance(live, stored)
-            if stored.last >= step:
-                return
 
     def reach(self, step: int) -> None:
         for _ in self.up_to(step):
@@ -50,13 +48,12 @@ class Rerun:
     def end(self) -> End | None:
         return self._live.end if self._live else None
 
-    def checkpoint(self) -> Checkpoint:
-        """Where `up_to` stopped, in the tables of the run's own story."""
+    def checkpoint(self, story: Story) -> Checkpoint:
+        """Where `up_to` stopped, in the tables of this story."""
         assert self._live
         reached = self._live.checkpoint()
         assert reached.state is not None
-        state = retold_state(reached.state, self._live.story, self._run.story)
-        return attrs.evolve(reached, state=state)
+        return attrs.evolve(reached, state=retold_state(reached.state, self._live.story, story))
 
     def _begin(self, leg: Leg) -> Run:
         if self._live and leg == self._leg:
@@ -64,14 +61,14 @@ class Rerun:
         setup = attrs.evolve(self._restorer.setup(self._run, leg), keep=self._keep)
         start = Checkpoint(
             materials=self._restorer.materials(self._run, leg),
-            words=given_words(self._run) if leg.first else {},
+            words=self._run.given_words() if leg.first else {},
         )
         live = self._restorer.preparer.begin(setup, leg.seed, start)
         if self._live:
-            reached = self._live.checkpoint()
-            assert reached.state is not None
-            state = retold_state(reached.state, self._live.story, live.story)
-            start = attrs.evolve(start, step=reached.step, state=state, counts=reached.counts)
+            reached = self.checkpoint(live.story)
+            start = attrs.evolve(
+                start, step=reached.step, state=reached.state, counts=reached.counts
+            )
             live = self._restorer.preparer.begin(setup, leg.seed, start)
         self._live, self._leg = live, leg
         return live
@@ -105,7 +102,7 @@ class Rerun:
             if canonical(ours).tobytes() != canonical(theirs).tobytes():
                 raise diverged(f'its measure "{name}" differs', span.first, span.last)
         if logged.state:
-            state = self.checkpoint().state
+            state = self.checkpoint(self._run.story).state
             if state is None or state_digest(state) != logged.state:
                 raise diverged("it ends in another state", span.first, span.last)
         words = [w for w in span.words if w[0] > 0] + [w for w in logged.words if w[0] < 0]
@@ -117,6 +114,8 @@ class Rerun:
 def divergence(run: LoggedRun, restorer: Restorer) -> Fault | None:
     """Where the run, played again, first parts from the log."""
     rerun = Rerun(run, restorer, run.settings["keep"])
+    if not rerun.stored.heads:
+        return None
     try:
         rerun.reach(run.games)
     except Diverged as error:
@@ -126,20 +125,11 @@ def divergence(run: LoggedRun, restorer: Restorer) -> Fault | None:
     return None
 
 
-def given_words(run: LoggedRun) -> dict[str, int]:
-    sql = "SELECT name, word FROM words WHERE run = ? AND word < 0 ORDER BY word DESC"
-    return dict(run.store.query(sql, run.number))
-
-
 def history(run: LoggedRun, step: int, restorer: Restorer) -> Iterator[Span]:
     """The run's spans up to this step, with their games: stored, or else played again."""
     if run.settings["keep"] == "measures":
-        yield from Rerun(run, restorer, "games").up_to(step)
-        return
-    for span in Spans(run):
-        yield within(span, 0, step)
-        if span.last >= step:
-            return
+        return Rerun(run, restorer, "games").up_to(step)
+    return Spans(run).up_to(step)
 
 
 def _first_difference(ours: Span, theirs: Span) -> int | None:

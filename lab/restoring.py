@@ -1,6 +1,5 @@
 """From a logged recipe back to parts that can play. The code comes from the user, never the log."""
 
-import difflib
 import functools
 import os
 import re
@@ -14,24 +13,17 @@ from ..kernel import BadInput
 from ..kernel.formats import Changes, Material
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint
-from ..kernel.schema import Leg, Recipe
+from ..kernel.schema import Leg, Recipe, is_material
 from ..replay import Log, LoggedRun
 from ..replay.bounds import check_keys
-from ..replay.checking import is_material
 from ..replay.store import Store
 from .choosing import Chooser, fields_of
 from .experiment import Layer, nest
 from .preparing import Preparer
 from .registry import Registry
 from .resolving import Variant, resolve
-from .terminal import printable
+from .sources import code_of, edits
 from .values import python_repr, shown
-
-_LINES_SHOWN = 8
-_TEXT = (
-    r"""\"\"\"(?:\\.|[^\\])*?\"\"\"|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'"""
-)
-_RECORDED = r"^# (?:class \w+$|\w+ = |\S+: no source)[^\n]*"
 
 
 class Restorer:
@@ -90,7 +82,7 @@ class Restorer:
             key: logged.parts[key]
             for key, choice in variant.choices.items()
             if key in logged.parts
-            and self._code(logged.parts[key].text)
+            and code_of(self.material(logged.parts[key].text).value)
             == code_of(self.preparer.source(type(choice.part)).value)
         }
         python = frozenset(key for key, source in same.items() if source.form == "python")
@@ -139,20 +131,14 @@ class Restorer:
             return next((each for each in held if python_repr(each) == value["python"]), value)
         return {key: self._live(item) for key, item in value.items()}
 
-    def _code(self, digest: str) -> list[str]:
-        return code_of(self.material(digest).value)
-
     def _changes(self, logged: Recipe, now: Recipe) -> str:
         found = []
         texts = {each.digest: each for each in now.materials}
         for key, source in logged.parts.items():
             current = now.parts.get(key, source)
             if current.text != source.text:
-                old, new = self._code(source.text), code_of(texts[current.text].value)
-                lines = [*difflib.unified_diff(old, new, n=0, lineterm="")][2:]
-                lines = [line[:200] for line in lines if line[0] != "@"][:_LINES_SHOWN]
-                found += [f'the source of {key} ("{source.use}") has changed.']
-                found += [f"  {line[0]} {printable(line[1:].strip())}" for line in lines]
+                found.append(f'the source of {key} ("{source.use}") has changed.')
+                found += edits(self.material(source.text).value, texts[current.text].value)
             elif current.form != source.form:
                 found.append(f'{key} ("{source.use}") ran {source.form}, and now cannot.')
         for key in changed(logged.settings, now.settings):
@@ -179,13 +165,3 @@ def check_playable(run: LoggedRun, setup: Setup, step: int, state: Changes) -> N
 
 def parent_of(run: LoggedRun, leg: Leg) -> LoggedRun:
     return Log(run.store).run(leg.parent)
-
-
-@functools.lru_cache(maxsize=256)
-def code_of(source: str) -> list[str]:
-    """The lines of a part's logged source, less its author's comments and docstrings."""
-    kept = rf"({_RECORDED}|{_TEXT})|#[^\n]*"
-    code = re.sub(kept, lambda found: found[1] or "", source, flags=re.MULTILINE | re.DOTALL)
-    kept = rf"(?<=:)\s*\n\s*(?>{_TEXT})[ \t]*$|({_RECORDED}|{_TEXT})"
-    code = re.sub(kept, lambda found: found[1] or "", code, flags=re.MULTILINE | re.DOTALL)
-    return [line.rstrip() for line in code.splitlines() if line.strip()]

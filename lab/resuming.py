@@ -9,7 +9,6 @@ import attrs
 from ..kernel import BadInput, WhorfError, notice
 from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
-from ..replay.checking import Checker
 from ..replay.spans import Spans
 from .continuing import carry_on, concluded
 from .picking import LogLike, Runs, pick
@@ -42,11 +41,10 @@ def resume(
     played = chosen.only(each.number for each in runs)
     if not runs:
         return played
-    restorer, checker = Restorer(chosen.store, plugins), Checker(chosen.store)
+    restorer = Restorer(chosen.store, plugins)
     for each in runs:  # before anything is written, or damage would leave it unfinished for good
         restorer.setup(each, each.legs[-1])
-        checker.check_ending(each)
-        checker.insist()
+        _check_footing(each)
     workers.check()
     with Writer(chosen.path) as writer:
         if resized := [each for each in runs if games not in (None, each.settings["games"])]:
@@ -58,9 +56,10 @@ def resume(
 
 def _to_play(log: Log, games: int | None, named: bool) -> list[LoggedRun]:
     found, passed = [], {}
-    where = "" if games is not None else "WHERE status != 'finished'"
-    candidates = {number for (number,) in log.store.query(f"SELECT run FROM runs {where}")}
-    for run in (log.run(number) for number in log.numbers if number in candidates):
+    for record in log.records():
+        if games is None and record["status"] == "finished":
+            continue
+        run = LoggedRun(log.store, record)
         reached = max(run.games, run.legs[-1].first - 1)
         if run.status == "failed":
             why = "failed, and would fail again. Mend the cause, and go on with `whorf fork`"
@@ -85,6 +84,21 @@ def _to_play(log: Log, games: int | None, named: bool) -> list[LoggedRun]:
             "Nothing to resume: every run is finished. To extend them, give --games a new total."
         )
     return found
+
+
+def _check_footing(run: LoggedRun) -> None:
+    """All that going on rests on: the named words, the last snapshot, and what follows it."""
+    spans = Spans(run)
+    if not spans.heads:
+        return
+    sql = "SELECT cast(max(step) AS INTEGER) FROM snapshots WHERE run = ? AND step <= ?"
+    ((saved,),) = run.store.query(sql, run.number, spans.last)
+    if saved:
+        spans.check(0)
+    for _ in spans.since(min(saved or 0, spans.last_scheduled(spans.last))):
+        pass
+    if spans.keep == "games":
+        run.entries(spans.last)
 
 
 def _add_legs(writer: Writer, runs: Sequence[LoggedRun], games: int | None) -> None:

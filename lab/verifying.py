@@ -69,7 +69,7 @@ def verify(
     checker, runs = Checker(chosen.store), []
     restorer = Restorer(chosen.store, plugins) if rerun else None
     checker.check_log()
-    for number in chosen.numbers:
+    for number in checker.numbers() if chosen.chosen is None else chosen.chosen:
         found = {"run": number, "games": None, "status": None, "digest": None}
         with checker.noting(number, 0, checker.length(number)):
             logged = checker.open(number)

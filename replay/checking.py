@@ -1,6 +1,5 @@
 """Checking a log against its own seals and chains."""
 
-import collections
 import contextlib
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -9,13 +8,15 @@ from typing import Any
 import attrs
 
 from ..kernel import schema
-from ..kernel.errors import BadInput, DamagedLog
-from ..kernel.formats import SPAN, Chain, Changes, Span, expand, seal, snapshot_of, snapshot_seal
+from ..kernel.checksums import game_sums
+from ..kernel.errors import DamagedLog
+from ..kernel.formats import SPAN, Chain, Changes, Span, expand, snapshot_of, snapshot_seal
 from .digests import played_legs, run_digest
-from .log import Log
+from .measures import block_measures, later_measures
+from .records import COLUMNS, check_end
 from .run import LoggedRun
-from .spans import Fold, Spans
-from .store import Store
+from .spans import Fold, Head, Spans
+from .store import Store, quoted
 
 _BY_RUN = (
     "blocks", "snapshots", "ends", "words", "measure_values", "later_measures", "leg_materials",
@@ -57,17 +58,24 @@ class Checker:
         except DamagedLog as error:
             self.faults.append(Fault(run, first, last, self.store.problem(error)))
 
-    def insist(self) -> None:
-        """Raise the first fault, if there is one."""
-        for fault in self.faults:
-            raise self.store.damaged(f"in {str(fault)[0].lower()}{str(fault)[1:-1]}")
-
     def check_log(self) -> None:
         """The tables and views themselves, and that no run has come or gone."""
         with self.noting(None):
             self._check_schema()
         with self.noting(None):
             self._check_roll()
+        with self.noting(None):
+            for (experiment,) in self.store.query(
+                "SELECT experiment FROM experiments UNION SELECT experiment FROM legs"
+                " UNION SELECT experiment FROM later_measures"
+            ):
+                self.store.swept(experiment)
+            self.store.measure_names()
+
+    def numbers(self) -> list[int]:
+        """Of the runs that are there, whichever were planned."""
+        sql = "SELECT DISTINCT run FROM legs WHERE typeof(run) = 'integer' ORDER BY run"
+        return [run for (run,) in self.store.query(sql)]
 
     def length(self, number: int) -> int:
         """A run's last step, even if too much is damaged to open it."""
@@ -77,12 +85,10 @@ class Checker:
         return 0
 
     def open(self, number: int) -> LoggedRun:
-        try:
-            return Log(self.store).run(number)
-        except DamagedLog:
-            raise
-        except (BadInput, TypeError):  # it has a leg, but the view of runs cannot show it
-            raise DamagedLog("the run's plan or setup is missing") from None
+        """As the view shows it, unchecked, so that each fault can be placed."""
+        for row in self.store.query(f"SELECT {', '.join(COLUMNS)} FROM runs WHERE run = ?", number):
+            return LoggedRun(self.store, dict(zip(COLUMNS, row, strict=True)))
+        raise DamagedLog("the run's plan or setup is missing")
 
     def check_run(self, run: LoggedRun) -> str | None:
         """Its digest, if it has no fault."""
@@ -90,26 +96,11 @@ class Checker:
         with self.noting(run.number, 0, run.games):
             spans = Spans(run)
             self._check_legs(spans)
-            self._check_ends(spans, self._check_blocks(spans))
-            self._check_later(spans)
+            self._check_blocks(spans)
+            self._check_ends(spans)
             self._check_strays(spans)
             return run_digest(spans) if len(self.faults) == before else None
         return None
-
-    def check_ending(self, run: LoggedRun) -> None:
-        """All that going on rests on: the named words, what follows the last snapshot, the end."""
-        spans, last = Spans(run), None
-        sql = "SELECT cast(max(step) AS INTEGER) FROM snapshots WHERE run = ? AND step <= ?"
-        ((saved,),) = self.store.query(sql, run.number, spans.last)
-        if spans.heads:
-            if saved:
-                next(iter(spans))
-            since = min(saved or 0, spans.last_scheduled(spans.last))
-            last = collections.deque(spans.since(since), maxlen=1).pop()
-            if spans.keep == "games":
-                run.entries(spans.last)
-        with self.noting(run.number):
-            self._check_ends(spans, last)
 
     def _check_schema(self) -> None:
         from sqlite_utils import Database
@@ -144,14 +135,14 @@ class Checker:
             "SELECT cast(max(last_run) AS INTEGER), total(legs), (SELECT count(*) FROM legs)"
             " FROM reservations"
         )
-        present = {run for (run,) in self.store.query("SELECT DISTINCT run FROM legs")}
+        present = set(self.numbers())
         missing = [n for n in range(1, min(reserved or 0, int(planned)) + 1) if n not in present]
         self.faults += [Fault(run, None, None, "the run has been deleted") for run in missing]
         if legs != planned and not missing:
             problem = f"it has {legs:,} legs of runs, but {planned:,.0f} were written"
             self.faults.append(Fault(None, None, None, problem))
         for table in (*_BY_RUN, *self._row_tables):
-            for (run,) in self.store.query(_UNKNOWN_RUNS.format(table=_quoted(table))):
+            for (run,) in self.store.query(_UNKNOWN_RUNS.format(table=quoted(table))):
                 if run not in missing:
                     problem = f"{table} has rows for run {run}, which was never planned"
                     self.faults.append(Fault(None, None, None, problem))
@@ -169,9 +160,8 @@ class Checker:
         for digest in set(digests) - self._sound:
             self._sound.add(self.store.material(digest).digest)
 
-    def _check_blocks(self, spans: Spans) -> Span | None:
-        """Returns the last span, if it is sound."""
-        number, span, expected = spans.run.number, None, 0
+    def _check_blocks(self, spans: Spans) -> None:
+        number, expected = spans.run.number, 0
         fold: Fold | None = Fold()
         sql = "SELECT step FROM snapshots WHERE run = ? AND step <= ?"
         snapshots = {step for (step,) in self.store.query(sql, number, spans.last)}
@@ -183,7 +173,7 @@ class Checker:
                 self.faults.append(Fault(number, first, last, problem))
             elif fold or not spans.chain.open:
                 with self.noting(number, head.first, head.last):
-                    span = spans.linked(head)
+                    self._check_sums(number, head, span := spans.linked(head))
             if span is None:  # the next link is still worth checking, but the state is lost
                 whole = head.last % SPAN[spans.keep] == 0 and head.last > 0
                 unknown = Span(head.first, head.last, None, None, [], {})
@@ -196,7 +186,16 @@ class Checker:
             snapshots.discard(head.last)
             expected = head.last + 1
         self.faults += [Fault(number, at, at, "a snapshot has no block") for at in snapshots]
-        return span
+
+    def _check_sums(self, run: int, head: Head, span: Span) -> None:
+        """What readers of a part of the block go by, and the source of its later measures."""
+        block = self.store.block_at(run, head.last, "last_sum, game_sums")
+        if not block or block[3] != (None if span.rows is None else game_sums(span.rows)):
+            raise DamagedLog("the block's checksums have been changed")
+        with self.store.at_one_moment():
+            block_measures(self.store, (run, head.first, head.last), block[2], closing=True)
+        for later, *_ in later_measures(self.store, run, head.first, head.last):
+            self._check_materials(later.source)
 
     def _check_snapshot(self, run: int, step: int, digest: str, state: Changes) -> None:
         sql = "SELECT seal, state FROM snapshots WHERE run = ? AND step = ?"
@@ -206,38 +205,20 @@ class Checker:
             if expand(blob) != snapshot_of(state, step):
                 raise DamagedLog("the snapshot does not agree with the changes")
 
-    def _check_ends(self, spans: Spans, last: Span | None) -> None:
+    def _check_ends(self, spans: Spans) -> None:
         run = spans.run
-        digests = {head.last: head.digest for head in spans.heads}
-        for *row, sealed in self.store.query("SELECT * FROM ends WHERE run = ?", run.number):
-            _, leg, games, status, *_ = row
-            if leg == run.legs[-1].leg and run.status == "unfinished":
+        closing = {head.ended: head.digest for head in spans.heads if head.ended is not None}
+        for end in self.store.query("SELECT * FROM ends WHERE run = ?", run.number):
+            _, leg, games, *_ = end
+            digest = closing.pop(leg, None)
+            if run.status == "unfinished" and leg == run.legs[-1].leg and not digest:
                 continue  # it has ended while we were reading
-            if (
-                not all(isinstance(cell, int | str | None) for cell in row)
-                or type(games) is not int
-            ):
-                raise DamagedLog("the record of the run's end has been changed")
-            if games > max(spans.last, 0) or (status == "finished" and games not in digests):
+            if type(games) is int and games > max(spans.last, 0):
                 self.faults.append(Fault(run.number, spans.last + 1, games, "a block is missing"))
-                continue
-            possible = [digests.get(games, "")] + [""] * (status == "failed")
-            if sealed not in (seal(*row, digest) for digest in possible) and (last or not digests):
-                raise DamagedLog("the record of the run's end has been changed")
-        ended = last and (spans.going_on(last) is not last or last.last == run.settings["games"])
-        if ended and run.status == "unfinished" and run.legs[-1].first <= spans.last:
+            else:
+                check_end(end, digest)
+        if closing:
             raise DamagedLog("the record of the run's end has been deleted")
-
-    def _check_later(self, spans: Spans) -> None:
-        for later, sealed in spans.later():
-            with self.noting(later.run, later.first, later.last):
-                kinds = [type(cell) for cell in attrs.astuple(later)]
-                if kinds != [field.type for field in attrs.fields(type(later))]:
-                    raise DamagedLog("the record of a later measure has been changed")
-                self._check_materials(later.source)
-                points = spans.measures(later.first, later.last, later=True).get(later.name)
-                if points is None or later.seal(points) != sealed:
-                    raise DamagedLog(f'the measure "{later.name}" is not as it was written')
 
     def _check_strays(self, spans: Spans) -> None:
         """Rows that no block accounts for. Each query sees one moment, so a writer does no harm."""
@@ -245,6 +226,7 @@ class Checker:
         last = "(SELECT coalesce(max(last), -1) FROM blocks WHERE run = ?1)"
         own = schema.row_table(run.recipe.game, run.story) if spans.keep == "games" else None
         places = [("measure_values", "step", "a measure", t) for t in ("<= -1", f"> {last}")]
+        places += [("later_measures", "first", "a measure", t) for t in ("<= -1", f"> {last}")]
         places += [("snapshots", "step", "a snapshot", f"> {last}")]
         places += [("words", f"word % {2**34}", "a word", f"> max(0, {last})")]
         for table in self._row_tables:
@@ -252,7 +234,7 @@ class Checker:
             places += [(table, "step", "a game", test) for test in tests]
         for table, step, what, test in places:
             for first, final in self.store.query(
-                f"SELECT min({step}), max({step}) FROM {_quoted(table)}"
+                f"SELECT min({step}), max({step}) FROM {quoted(table)}"
                 f" WHERE run = ?1 AND {step} {test}",
                 run.number,
             ):
@@ -271,17 +253,8 @@ WHERE run IS NOT NULL AND NOT EXISTS (SELECT 1 FROM legs WHERE legs.run = seen.r
 """
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def is_material(value: Any) -> bool:
-    """Whether a logged setting stands for bulky data."""
-    return isinstance(value, Mapping) and value.keys() == {"material"}
-
-
 def _materials_in(value: Any) -> Iterator[str]:
-    if is_material(value):
+    if schema.is_material(value):
         yield value["material"]
     elif isinstance(value, Mapping | list):
         for item in value.values() if isinstance(value, Mapping) else value:

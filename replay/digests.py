@@ -8,6 +8,8 @@ from ..kernel.schema import Leg, Recipe
 from .run import LoggedRun
 from .spans import Spans
 
+_RECORDING = ("games", "repeats", "until", "keep", "measures", "measure_every")
+
 
 def is_path(key: str) -> bool:
     return key.endswith((".path", "_path"))
@@ -17,6 +19,15 @@ def decisive(recipe: Recipe) -> dict[str, Any]:
     """The settings that decide what a run records, whatever its length and wherever it lies."""
     kept = (key for key in sorted(recipe.settings) if key not in ("games", "repeats"))
     return {key: recipe.settings[key] for key in kept if not is_path(key)}
+
+
+def rules_of(recipe: Recipe) -> dict[str, object]:
+    """The settings that decide the games themselves, rather than how many, or what is recorded."""
+    return {key: value for key, value in decisive(recipe).items() if decides(key)}
+
+
+def decides(key: str) -> bool:
+    return key.partition(".")[0] not in _RECORDING
 
 
 def played_legs(run: LoggedRun, last: int) -> list[tuple[Leg, int]]:

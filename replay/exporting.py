@@ -13,8 +13,8 @@ import numpy as np
 
 from ..kernel.errors import BadInput, DamagedLog, WhorfError, notice, suggest
 from .cells import Cells, Coded
-from .frames import counted, guarded
-from .log import Log, column_name, open_log
+from .frames import column_name, counted, guarded
+from .log import Log, open_log
 from .run import LoggedRun
 from .tidy import HEAD, SHEETS, Batch, Steps, Types
 
@@ -62,8 +62,6 @@ def export(
     log, path, sheet = open_log(log), Path(output), SHEETS[what]
     _check_output(path, log, force)
     log = log if runs is None else log.only(_several(runs))
-    if what == "measures":
-        log.check()
     records = log.records()
     own: Types = {}
     usable = []

@@ -68,6 +68,11 @@ def brief(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def column_name(key: str, taken: Iterable[str], kind: str = "settings") -> str:
+    """The setting `games` is a cap, and the column `games` is how many were played."""
+    return f"{kind}.{key}" if key in taken else key
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 

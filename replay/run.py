@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..kernel.errors import BadInput, DamagedLog, suggest
-from ..kernel.formats import SPAN, Changes, Material, expand, snapshot_seal
+from ..kernel.formats import Changes, Material, expand, snapshot_seal
 from ..kernel.schema import Leg, Recipe, materials_seal
 from ..kernel.stage import labels_in
 from ..kernel.state import Names
@@ -18,8 +18,11 @@ from ..kernel.words import NO_WORD, invented_at, name_of
 from .bounds import check_changes
 from .cells import Cells, Coded, coded, framed
 from .etymology import WordStory, competition, word_story
-from .frames import Frame, brief, titled
-from .spans import Spans, read_games
+from .frames import Frame, brief, column_name, titled
+from .games import games_at
+from .measures import by_name, read_measures
+from .records import checked_leg
+from .spans import Spans
 from .states import StateView
 from .store import Store
 from .trails import Trail
@@ -27,8 +30,7 @@ from .trails import Trail
 if TYPE_CHECKING:
     from .auditing import History
 
-CHECKED_GAMES = 500_000
-"""A digest covers every game of its block. A reader that wants few of them reads all up to here."""
+_NEXT = "SELECT min(first) FROM blocks AS later WHERE run = ?1 AND later.first > blocks.first"
 
 
 class LoggedRun:
@@ -48,22 +50,19 @@ class LoggedRun:
 
     @functools.cached_property
     def legs(self) -> list[Leg]:
-        legs = []
-        for *row, seal in self.store.query("SELECT * FROM legs WHERE run = ?", self.number):
-            legs.append(Leg(*row))
-            whole = all(isinstance(cell, int | None) for cell in row)
-            if not whole or legs[-1].seal(self.store.setup(legs[-1].setup)[1]) != seal:
-                raise self.store.damaged(f"the plan of run {self.number} has been changed")
+        rows = self.store.query("SELECT * FROM legs WHERE run = ?", self.number)
+        legs = [checked_leg(self.store, row) for row in rows]
         if not legs or [leg.leg for leg in legs] != list(range(1, len(legs) + 1)):
             raise self.store.damaged(f"a leg of run {self.number} has been deleted")
         return legs
 
-    @functools.cached_property
-    def _spans(self) -> Spans:
-        return Spans(self)
-
     def _check_step(self, step: int) -> None:
-        self._spans.holding(step)
+        """Against the chain. One reading serves every step of a block."""
+        block = self.store.block_at(self.number, step, "NULL")
+        if block and step != block[0]:
+            self._check_step(block[0])
+        else:
+            Spans(self).check(step)
 
     @contextlib.contextmanager
     def placing_damage(self, where: str) -> Iterator[None]:
@@ -71,8 +70,7 @@ class LoggedRun:
         try:
             yield
         except DamagedLog as error:
-            problem = self.store.problem(error)
-            raise self.store.damaged(f"in run {self.number}, {where}, {problem}") from None
+            raise self.store.placed(error, self.number, where) from None
 
     def leg_at(self, step: int) -> Leg:
         """The leg that played this step."""
@@ -121,6 +119,11 @@ class LoggedRun:
             if word < 0 or name != name_of(word, ()):  # only its block can vouch for such a name
                 self._check_step(invented_at(word))
         return [names.get(word) for word in words]
+
+    def given_words(self) -> dict[str, int]:
+        """Those that the user named. Reading the run's first span checks them."""
+        sql = "SELECT name, word FROM words WHERE run = ? AND word < 0 ORDER BY word DESC"
+        return dict(self.store.query(sql, self.number))
 
     def word_called(self, name: str) -> int:
         sql = "SELECT word FROM words WHERE run = ? AND name = ?"
@@ -172,22 +175,11 @@ class LoggedRun:
             )
         return self.games if step is None else int(step)
 
-    def check_length(self) -> None:
-        """Raise unless its blocks end where it did."""
-        self._has_begun  # noqa: B018
-
     @functools.cached_property
     def _has_begun(self) -> bool:
-        ((last, ended),) = self.store.query(
-            "SELECT (SELECT last FROM blocks WHERE run = ?1 ORDER BY first DESC LIMIT 1),"
-            " (SELECT games FROM ends JOIN latest_legs USING (run, leg) WHERE run = ?1)",
-            self.number,
-        )
-        if ended not in (None, last or 0):
-            raise self.store.damaged(
-                f"run {self.number} ended at step {ended}, but its blocks end at {last or 0}"
-            )
-        return last is not None
+        # Not any block: the first may have been written since this was made.
+        sql = "SELECT 1 FROM blocks WHERE run = ? AND first = 0 AND last = 0"
+        return self.games > 0 or bool(self.store.query(sql, self.number))
 
     def steps(self, first: int | None, last: int | None) -> tuple[int, int]:
         """A range that can be replayed. It stops at the run's end, if `last` lies beyond."""
@@ -268,17 +260,10 @@ class LoggedRun:
     def changes(self, first: int, last: int) -> Iterator[Changes]:
         """The changes from step `first` to step `last`, a block at a time."""
         while first <= last:
-            # By rowid, so that `run` and `first` are the block's own and not its index's.
-            found = self.store.query(
-                "SELECT first, last, changes, (SELECT min(first) FROM blocks WHERE run = ?1"
-                " AND first > own.first) FROM blocks AS own WHERE +run = ?1 AND rowid ="
-                " (SELECT rowid FROM blocks WHERE run = ?1 AND first <= ?2 ORDER BY first DESC)",
-                self.number, first,
-            )  # fmt: skip
             with self.placing_damage(f"step {first}"):
-                start, end, blob, following = found[0] if found else (first, None, b"", None)
-                if type(end) is not int or end < first:
+                if not (block := self.store.block_at(self.number, first, f"changes, ({_NEXT})")):
                     raise DamagedLog("a block is missing")
+                start, end, blob, following = block
                 if following is not None and (type(following) is not int or following <= end):
                     raise DamagedLog("two blocks overlap")
                 changes = self._decoded(blob, start, end)
@@ -292,25 +277,11 @@ class LoggedRun:
 
     def rows(self, first: int, last: int) -> np.ndarray:
         """The games from step `first` to step `last`, checked, in `Story.row`'s form."""
-        parts, first = [np.empty(0, self.story.row)], max(first, 1)
-        while first <= last:
-            span = self._spans.holding(first)
-            assert span.rows is not None
-            parts.append(span.rows[first - max(span.first, 1) :][: last + 1 - first])
-            first = span.last + 1
-        return np.concatenate(parts)
+        return games_at(self, np.arange(max(first, 1), last + 1))
 
     def rows_at(self, steps: np.ndarray) -> np.ndarray:
         """The game of each of these steps, which are in order and may repeat."""
-        distinct, which = np.unique(steps, return_inverse=True)
-        if not len(distinct):
-            return np.empty(0, self.story.row)
-        first, last = int(distinct[0]), int(distinct[-1])
-        if self.games <= CHECKED_GAMES or len(distinct) > max(last - first, SPAN["games"]) / 2:
-            return self.rows(first, last)[steps - first]
-        with self.placing_damage(f"steps {first} to {last}"):
-            test, chosen = "IN (SELECT value FROM json_each(?))", json.dumps(distinct.tolist())
-            return read_games(self, test, [chosen], len(distinct))[which]
+        return games_at(self, steps)
 
     def game_columns(self, first: int, last: int) -> dict[str, Cells]:
         rows, leg = self.rows(first, last), self.leg_at(last)
@@ -342,14 +313,17 @@ class LoggedRun:
 
     def measures(self) -> Frame:
         """A row for each measured step, and a column for each measure."""
-        from .log import Log
-
-        Log(self.store, [self.number]).check()
         steps: dict[int, dict[str, Any]] = {}
-        sql = "SELECT step, name, value FROM measures WHERE run = ?"
-        for step, name, value in self.store.query(sql, self.number):
-            steps.setdefault(step, {"step": step})[name] = value
-        return Frame.of(list(steps.values()), ["step"])
+        for name, points in self.series().items():
+            column = column_name(name, ["step"], "measures")
+            for step, value in points.tolist():
+                steps.setdefault(int(step), {})[column] = None if value != value else value
+        return Frame.of([{"step": step, **steps[step]} for step in sorted(steps)], ["step"])
+
+    def series(self) -> dict[str, np.ndarray]:
+        """Each measure's rows of (step, value), with NaN where it is undefined."""
+        (values,) = read_measures(self.store, [(self.number, 0, self.games)])
+        return by_name(self.store, values)
 
     def _frames(self) -> dict[str, Frame]:
         title = f"Run {self.number}: {self.recipe.game}, {self.games:,} games, {self.status}"

@@ -1,12 +1,10 @@
 """A run's blocks read back as the spans that were written, and checked against their chain."""
 
 import bisect
+import collections
 import itertools
-import math
-import struct
-import threading
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -14,9 +12,10 @@ import numpy as np
 from ..kernel.errors import DamagedLog
 from ..kernel.formats import SPAN, Chain, Changes, Span, expand
 from ..kernel.loop import next_measure
-from ..kernel.schema import LaterMeasure, row_table
 from ..kernel.words import STEP_BITS, invented_at
-from .bounds import check_changes, check_rows
+from .bounds import check_changes
+from .games import read_games
+from .measures import block_measures, by_name
 
 if TYPE_CHECKING:
     from .run import LoggedRun
@@ -30,6 +29,8 @@ class Head:
     last: int
     state: str | None
     digest: str
+    ended: int | None = None
+    measures_sum: int = 0
 
     @property
     def is_readable(self) -> bool:
@@ -43,7 +44,8 @@ class Spans:
     def __init__(self, run: "LoggedRun") -> None:
         self.run, self._query = run, run.store.query
         self.keep: str = run.settings["keep"]
-        sql = "SELECT first, last, state, digest FROM blocks WHERE run = ? AND first <= ?"
+        columns = ", ".join(attrs.fields_dict(Head))
+        sql = f"SELECT {columns} FROM blocks WHERE run = ? AND first <= ?"
         self.heads = [Head(*row) for row in self._query(sql, run.number, run.games)]
         if not all(head.is_readable for head in self.heads):
             raise run.store.damaged(f"run {run.number} has a block with no steps or no digest")
@@ -52,8 +54,6 @@ class Spans:
         self.chain = Chain()
         """As it goes on from the last span that was read."""
         self._other_words: dict[int, list[tuple[int, str]]] | None = None
-        self._recent: Span | None = None
-        self._lock = threading.Lock()
 
     def __iter__(self) -> Iterator[Span]:
         return self.since(0)
@@ -74,19 +74,21 @@ class Spans:
             expected = head.last + 1
             yield span
 
-    def check_up_to(self, step: int) -> None:
-        if not any(span.last >= step for span in self):
-            raise self.run.store.damaged(f"run {self.run.number} has no block for step {step}")
+    def up_to(self, step: int) -> Iterator[Span]:
+        """Checked spans from the start, the last of them cut at this step."""
+        for span in self:
+            yield within(span, 0, step)
+            if span.last >= step:
+                return
+        raise self.run.store.damaged(f"run {self.run.number} has no block for step {step}")
 
-    def holding(self, step: int) -> Span:
-        """The checked span that has this step."""
-        with self._lock:
-            span = self._recent
-            if not (span and span.first <= step <= span.last):
-                span = self._recent = next((s for s in self.since(step) if s.last >= step), None)
-        if span is None:
+    def check_up_to(self, step: int) -> None:
+        collections.deque(self.up_to(step), maxlen=0)
+
+    def check(self, step: int) -> None:
+        """Raise unless the block that holds this step is as it was written."""
+        if not any(span.last >= step for span in self.since(step)):
             raise self.run.store.damaged(f"run {self.run.number} has no block for step {step}")
-        return span
 
     def linked(self, head: Head) -> Span:
         """Read a block, and add it to the chain, which must then give the block's digest."""
@@ -115,32 +117,6 @@ class Spans:
         found = bisect.bisect_left(range(step), following, key=lambda s: next_measure(s, every))
         return found if found >= leg.first else self.last_scheduled(leg.first - 1)
 
-    def later(self) -> list[tuple[LaterMeasure, str]]:
-        """The measures that were taken afterwards, each with its seal."""
-        rows = self._query("SELECT * FROM later_measures WHERE run = ?", self.run.number)
-        return [(LaterMeasure(*row), seal) for *row, seal, _ in rows]
-
-    def measures(self, first: int, last: int, later: bool = False) -> dict[str, np.ndarray]:
-        """Each measure's rows of (step, value): those of the run itself, or the `later` ones."""
-        rows = self._query(
-            "SELECT step, value, id FROM measure_values WHERE run = ? AND step > ? AND step <= ?",
-            self.run.number, first - 1, last,
-        )  # fmt: skip
-        names = dict(self._query("SELECT id, name FROM measure_names"))
-        try:
-            table = _packed(rows, np.dtype("<f8,<f8,<f8")).view("<f8").reshape(-1, 3)
-            found = {names[n]: table[table[:, 2] == n, :2] for n in np.unique(table[:, 2]).tolist()}
-            added = {name: np.zeros(len(points), bool) for name, points in found.items()}
-            for each, _ in self.later():  # read second, since they commit with their values
-                if each.name in found:
-                    steps = found[each.name][:, 0]
-                    added[each.name] |= (each.first <= steps) & (steps <= each.last)
-            if not all(type(name) is str for name in found):
-                raise TypeError
-        except (struct.error, KeyError, TypeError):
-            raise DamagedLog("a measure has no name, or is not a number") from None
-        return {name: points[added[name] == later] for name, points in found.items()}
-
     def _read(self, head: Head) -> tuple[Span, bytes | None]:
         rows = changes = encoded = None
         sql = "SELECT changes FROM blocks WHERE run = ? AND first = ?"
@@ -148,14 +124,16 @@ class Spans:
         if not 0 <= head.first <= head.last <= head.first + SPAN[self.keep]:
             raise DamagedLog("the block's range of steps is impossible")
         if self.keep == "games":
-            first, steps = max(head.first, 1), "> ? AND step <= ?"
-            rows = read_games(self.run, steps, (first - 1, head.last), head.last - first + 1)
+            rows = read_games(self.run, [(max(head.first, 1), head.last)])
             encoded = expand(blob or b"")
             changes = Changes.decode(encoded, head.first)
             check_changes(self.run.recipe, changes, head.first, head.last)
         elif blob is not None:
             raise DamagedLog("the block has changes, though the run keeps none")
-        words, measures = self._words(head), self.measures(head.first, head.last)
+        store, stretch = self.run.store, (self.run.number, head.first, head.last)
+        with store.at_one_moment():
+            values = block_measures(store, stretch, head.measures_sum, later=False)
+        words, measures = self._words(head), by_name(store, values)
         return Span(head.first, head.last, rows, changes, words, measures, head.state), encoded
 
     def _words(self, head: Head) -> list[tuple[int, str]]:
@@ -215,34 +193,3 @@ def within(span: Span, first: int, last: int) -> Span:
     return Span(
         first, last, rows, changes, words, measures, span.state if last == span.last else None
     )
-
-
-def read_games(run: "LoggedRun", test: str, given: Sequence[Any], count: int) -> np.ndarray:
-    """The `count` games whose steps pass a test in SQL. They are possible, but not yet checked."""
-    table = row_table(run.recipe.game, run.story).replace('"', '""')
-    # A step that is not whole spoils its row, which is quicker than reading every step.
-    speaker, *others = (f"[{column.name}]" for column in run.story.columns)
-    found = run.store.query(
-        f"SELECT iif(typeof(step) = 'integer', {speaker}, ''), {', '.join(others)}"
-        f' FROM "{table}" WHERE run = ? AND step {test} ORDER BY step',
-        run.number, *given,
-    )  # fmt: skip
-    if len(found) != count:
-        raise DamagedLog(f"there are {len(found):,} games in place of {count:,}")
-    try:
-        rows = _packed(found, run.story.row)
-    except struct.error:
-        raise DamagedLog("a game has a value of the wrong type") from None
-    check_rows(run.recipe, rows)
-    return rows
-
-
-def _packed(rows: list[tuple[Any, ...]], row: np.dtype) -> np.ndarray:
-    """Twice as fast as `np.array`, which would also round 3.5 to agent 3 without a word."""
-    codes = ("d" if row[name].kind == "f" else "q" for name in row.names or ())
-    pack = struct.Struct("<" + "".join(codes)).pack
-    try:
-        data = b"".join(itertools.starmap(pack, rows))
-    except struct.error:
-        data = b"".join(pack(*[math.nan if c is None else c for c in cells]) for cells in rows)
-    return np.frombuffer(data, row)

@@ -2,17 +2,20 @@
 
 import contextlib
 import functools
+import itertools
 import json
+import math
 import sqlite3
+import struct
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..kernel import schema
 from ..kernel.errors import BadInput, DamagedLog
-from ..kernel.formats import Material, expand
+from ..kernel.formats import Material, expand, seal
 from ..kernel.schema import Recipe, Source
 from ..kernel.story import Story
 
@@ -21,12 +24,12 @@ class Store:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise BadInput(f"there is no log at {path}.")
-        self.path, self._lock = path, threading.Lock()
+        self.path, self._lock = path, threading.RLock()
         self.story = functools.cache(self.story)
         self.setup = functools.cache(self.setup)
         self.swept = functools.cache(self.swept)
-        self.sound: set[tuple[Any, ...]] = set()
-        """The rows of the `runs` view whose runs have been checked in full."""
+        self.measure_name = functools.cache(self.measure_name)
+        self.measure_id = functools.cache(self.measure_id)
         try:
             # Not "ro", which could not roll back what a killed writer left half done.
             self.db = schema.connect(path, "rw", timeout=600)
@@ -62,16 +65,21 @@ class Store:
         """All the rows at once, so that no lock outlives the call to hold up a writer."""
         try:
             with self._lock:
-                return self.db.execute(sql, parameters).fetchall()
+                return self.db.conn.execute(sql, parameters).fetchall()
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise BadInput(f"another program has kept {self.path} locked.") from error
             raise self.damaged(str(error)) from error
 
-    def records(self, sql: str, names: Sequence[str], *parameters: Any) -> list[dict[str, Any]]:
-        """`sql` is what follows the list of columns."""
-        rows = self.query(f"SELECT {', '.join(names)} {sql}", *parameters)
-        return [dict(zip(names, row, strict=True)) for row in rows]
+    @contextlib.contextmanager
+    def at_one_moment(self) -> Iterator[None]:
+        """The queries in here see no commit between them. Keep it short, as writers wait."""
+        with self._lock:
+            self.query("BEGIN")
+            try:
+                yield
+            finally:
+                self.db.conn.rollback()
 
     def damaged(self, what: str) -> DamagedLog:
         return DamagedLog(f"{self.path} is damaged: {what}.")
@@ -80,13 +88,44 @@ class Store:
         """What `damaged` was told."""
         return str(error).removeprefix(f"{self.path} is damaged: ").rstrip(".")
 
+    def placed(self, error: DamagedLog, run: int, where: str) -> DamagedLog:
+        return self.damaged(f"in run {run}, {where}, {self.problem(error)}")
+
+    def block_at(self, run: int, step: int, columns: str) -> tuple[Any, ...] | None:
+        """The `first`, `last` and these columns of the block that holds the step."""
+        # By rowid, so that `run` and `first` are the block's own and not its index's.
+        for first, last, *cells in self.query(
+            f"SELECT first, last, {columns} FROM blocks WHERE +run = ?1 AND rowid ="
+            " (SELECT rowid FROM blocks WHERE run = ?1 AND first <= ?2 ORDER BY first DESC)",
+            run, step,
+        ):  # fmt: skip
+            if type(first) is type(last) is int and 0 <= first <= step <= last:
+                return first, last, *cells
+        return None
+
     def swept(self, experiment: int) -> list[str]:
         """The keys of the settings that it swept."""
-        for (text,) in self.query("SELECT swept FROM experiments WHERE experiment = ?", experiment):
-            with contextlib.suppress(ValueError, TypeError):
-                if type(keys := json.loads(text)) is list and set(map(type, keys)) <= {str}:
-                    return keys
+        sql = "SELECT * FROM experiments WHERE experiment = ?"
+        for *cells, sealed in self.query(sql, experiment):
+            if is_sealed(sealed, *cells):
+                return json.loads(cells[2])
         raise self.damaged(f"the record of experiment {experiment} is missing or changed")
+
+    def measure_name(self, number: float) -> str:
+        for *cells, sealed in self.query("SELECT * FROM measure_names WHERE id = ?", number):
+            if is_sealed(sealed, *cells):
+                return cells[1]
+        raise self.damaged("the name of a measure is missing or changed")
+
+    def measure_names(self) -> dict[str, int]:
+        """With their ids."""
+        return {self.measure_name(n): n for (n,) in self.query("SELECT id FROM measure_names")}
+
+    def measure_id(self, name: str) -> int:
+        """Of a measure that the log speaks of."""
+        if (number := self.measure_names().get(name)) is None:
+            raise self.damaged("the name of a measure is missing or changed")
+        return number
 
     def material(self, digest: str) -> Material:
         for (data,) in self.query("SELECT data FROM materials WHERE digest = ?", digest):
@@ -105,17 +144,39 @@ class Store:
         cells = self.query("SELECT key, value, type FROM setup_settings WHERE setup = ?", setup)
         members = self.query("SELECT * FROM setup_groups WHERE setup = ?", setup)
         try:
-            ((game, condition, story, table, parts, seal),) = found
+            ((game, condition, story, table, parts, sealed),) = found
             groups: dict[str, list[range]] = {}
             for _, first, last, name in members:
                 groups.setdefault(name, []).append(range(first, last + 1))
             settings = {key: schema.setting_value(cell, kind) for key, cell, kind in cells}
             sources = {key: Source(**source) for key, source in json.loads(parts).items()}
             recipe = Recipe(game, condition, settings, groups, self.story(story), sources)
-            if recipe.seal(story) == seal and table == schema.row_table(game, recipe.story):
-                return recipe, seal
+            if recipe.seal(story) == sealed and table == schema.row_table(game, recipe.story):
+                return recipe, sealed
         except DamagedLog:
             raise
         except (ValueError, TypeError, AttributeError):
             pass
         raise self.damaged(f"the settings of setup {setup} are not as they were written")
+
+
+def is_sealed(sealed: Any, *cells: Any) -> bool:
+    try:
+        return seal(*cells) == sealed
+    except (TypeError, ValueError):  # a cell has turned into something that JSON cannot hold
+        return False
+
+
+def packed(rows: list[tuple[Any, ...]], codes: str, what: str) -> bytes:
+    """Twice as fast as `np.array`, which would also round 3.5 to agent 3 without a word."""
+    pack = struct.Struct("<" + codes).pack
+    with contextlib.suppress(struct.error):
+        return b"".join(itertools.starmap(pack, rows))
+    try:
+        return b"".join(pack(*[math.nan if c is None else c for c in cells]) for cells in rows)
+    except struct.error:
+        raise DamagedLog(f"{what} has a value of the wrong type") from None
+
+
+def quoted(table: str) -> str:
+    return '"' + table.replace('"', '""') + '"'

@@ -8,8 +8,9 @@ import attrs
 import numpy as np
 
 from ..kernel.errors import BadInput, suggest
-from .frames import Frame, brief
-from .log import Log, cell, column_name
+from .frames import Frame, brief, column_name
+from .log import Log, cell
+from .measures import by_name, read_measures
 
 
 @attrs.frozen
@@ -74,8 +75,9 @@ class Setting:
 
 
 def settings_of(log: Log) -> list[Setting]:
-    varied, found = log.varied(), {}
-    for run in log.describe():
+    runs, found = log.describe(), {}
+    varied = log.varied(runs)
+    for run in runs:
         values = {key: cell(run["settings"].get(key)) for key in varied}
         like = run["experiment"], run["setup"], run["forked_at"]
         found.setdefault(like, Setting(run["condition"], values, [])).runs.append(run)
@@ -113,12 +115,12 @@ class Curve:
 
 def curve(log: Log, setting: Setting, measure: str) -> Curve:
     """A measure over the setting's finished runs, at the steps that all still playing share."""
-    known = dict(log.store.query("SELECT name, id FROM measure_names"))
+    known = log.store.measure_names()
     if measure not in known:
         raise BadInput(f'{log.path} has no measure "{measure}". {suggest(measure, known)}')
-    sql = "SELECT step, value FROM measure_values WHERE run = ? AND id = ?"
-    found = (log.store.query(sql, run["run"], known[measure]) for run in setting.finished)
-    series = [np.array(rows, float).T for rows in found if rows]
+    whole = [(run["run"], 0, run["games"]) for run in setting.finished]
+    found = (by_name(log.store, values) for values in read_measures(log.store, whole))
+    series = [each[measure].T for each in found if measure in each]
     if not series:
         return Curve(np.empty(0), np.empty((0, 0)), False)
     steps = max((steps for steps, _ in series), key=lambda steps: steps[-1])

@@ -7,8 +7,10 @@ import attrs
 import numpy as np
 
 from ..kernel.errors import BadInput
+from ..kernel.formats import SPAN
 from ..kernel.story import Column
 from .cells import Cells, Coded, coded
+from .measures import read_measures
 from .run import LoggedRun
 from .trails import key_column, trails
 
@@ -17,7 +19,6 @@ Types = dict[str, set[type]]
 """For each column, the types of the values that it may hold."""
 
 HEAD = ("run", "game", "condition", "repeat")
-_STEPS_AT_ONCE = 2**14
 
 
 @attrs.frozen
@@ -47,9 +48,13 @@ class Steps:
         return [(first, last) for first, last in found if first <= last <= run.games]
 
     def windows(self, run: LoggedRun) -> Iterator[tuple[int, int]]:
+        """The ranges, cut where blocks end, so that none is read twice."""
+        size = SPAN[run.settings["keep"]]
         for first, last in self.ranges(run):
-            for start in range(first, last + 1, _STEPS_AT_ONCE):
-                yield start, min(last, start + _STEPS_AT_ONCE - 1)
+            while first <= last:
+                end = min(last, (max(first - 1, 0) // size + 1) * size)
+                yield first, end
+                first = end + 1
 
     def points(self, run: LoggedRun) -> Iterator[int]:
         """For states. With no `every`, a range stands for its last step."""
@@ -125,14 +130,11 @@ class Measures:
         return {"step": {int}, "name": {str}, "value": {float}}
 
     def batches(self, run: LoggedRun, steps: Steps) -> Iterator[Batch]:
-        sql = "SELECT step, name, value FROM measures WHERE run = ? AND step BETWEEN ? AND ?"
-        for first, last in steps.windows(run):
-            if rows := run.store.query(f"{sql} ORDER BY step", run.number, first, last):
-                step, name, value = zip(*rows, strict=True)
-                if not set(map(type, value)) <= {float, type(None)}:
-                    raise run.store.damaged(f"a measure of run {run.number} is not a number")
-                names = coded(np.array(name, str))
-                yield {"step": np.array(step), "name": names, "value": np.array(value, float)}
+        for rows in read_measures(run.store, ((run.number, *each) for each in steps.windows(run))):
+            if len(rows):
+                ids, codes = np.unique(rows[:, 1], return_inverse=True)
+                names = Coded(list(map(run.store.measure_name, ids.tolist())), codes)
+                yield {"step": rows[:, 0].astype(int), "name": names, "value": rows[:, 2]}
 
 
 class States:

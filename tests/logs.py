@@ -55,17 +55,18 @@ def cut(run, last, log="whorf.db"):
 
 def reseal(run, log="whorf.db"):
     """Give an edited run the chain that goes with it, as only a forger would."""
+    from whorf.kernel.checksums import game_sums
+    from whorf.kernel.formats import seal
     from whorf.lab import open_log
     from whorf.replay.spans import Spans
 
     spans = Spans(open_log(log).run(run))
     for head in spans.heads:
-        digest = spans.chain.add(*spans._read(head))
-        sql(
-            "UPDATE blocks SET digest = ? WHERE run = ? AND first = ?",
-            digest,
-            run,
-            head.first,
-            log=log,
-        )
+        span, encoded = spans._read(head)
+        digest = spans.chain.add(span, encoded)
+        edit = "UPDATE blocks SET digest = ?, game_sums = ? WHERE run = ? AND first = ?"
+        sql(edit, digest, game_sums(span.rows), run, head.first, log=log)
+        its = "WHERE run = ? AND leg = ?"
+        for *end, _ in sql(f"SELECT * FROM ends {its}", run, head.ended, log=log):
+            sql(f"UPDATE ends SET seal = ? {its}", seal(*end, digest), run, head.ended, log=log)
     sql("DELETE FROM snapshots WHERE run = ?", run, log=log)

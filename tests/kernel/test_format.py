@@ -5,6 +5,7 @@ import hashlib
 import json
 import sqlite3
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -115,6 +116,27 @@ class Reader:
             if last and last % (2**13 if self.keeps else 2**17) == 0:
                 base, first = self.link(base, first, last, state, final=False), last + 1
 
+    def sums(self, first, last):
+        later = self.all("SELECT name, first, last FROM later_measures WHERE run = ?", self.run)
+        where = "WHERE run = ? AND step BETWEEN ? AND ?"
+        for start in (first, last):
+            rows = self.all(
+                "SELECT step, id, value, name FROM measure_values JOIN measure_names USING (id)"
+                f" {where} ORDER BY step, id", self.run, start, last,
+            )  # fmt: skip
+            own = (
+                r[:3] for r in rows if not any(r[3] == n and a <= r[0] <= b for n, a, b in later)
+            )
+            yield zlib.crc32(struct.pack("<qqq", self.run, start, last) + numbers("ddd", own))
+        codes = "".join("d" if c["kind"] == "number" else "q" for c in self.story["columns"])
+        rows, sums = self.all(f"SELECT * FROM {self.table} {where}", self.run, first, last), b""
+        weights = [pow(0x9E3779B97F4A7C15, n + 1, 2**64) for n in range(8 * len(codes))]
+        for at in range(0, len(rows), 8):
+            cells = struct.iter_unpack("<Q", numbers(codes, (row[2:] for row in rows[at : at + 8])))
+            total = sum(cell * weight for (cell,), weight in zip(cells, weights, strict=False))
+            sums += struct.pack("<I", total % 2**64 >> 32)
+        yield sums if self.keeps else None
+
     def digest(self):
         course = []
         for leg, setup, first, seed in self.legs:
@@ -159,3 +181,23 @@ def test_another_reader_finds_the_same_states_chains_and_digest(db):
     assert {(t, a, k, s): v for _, a, t, k, s, _, _, v in decode(unpack(snapshot))} == readers[
         1
     ].state(8192)
+
+
+def test_another_reader_finds_the_same_checksums_and_seals(db):
+    readers = {run: Reader(db, run) for run in (1, 2, 3, 4)}
+    blocks = db.execute("SELECT run, first, last, measures_sum, last_sum, game_sums FROM blocks")
+    for run, first, last, *sums in blocks.fetchall():
+        assert list(readers[run].sums(first, last)) == sums
+    for table in ("experiments", "measure_names"):
+        assert {seal(*row[:-1]) == row[-1] for row in db.execute(f"SELECT * FROM {table}")} == {
+            True
+        }
+    ends = "SELECT ends.*, digest FROM ends JOIN blocks ON blocks.run = ends.run AND ended = leg"
+    assert [seal(*row, digest) == sealed for *row, sealed, digest in db.execute(ends)] == [True] * 6
+    later = db.execute("SELECT * FROM later_measures").fetchall()
+    assert [row[2:4] for row in later] == [(0, 8192), (8200, 9005)]
+    for *row, whole, closing in later:
+        chosen = "run = ? AND name = ? AND step BETWEEN ? AND ? ORDER BY step"
+        points = db.execute(f"SELECT step, value FROM measures WHERE {chosen}", row[:4]).fetchall()
+        for own, sealed in ((points, whole), (points[-1:], closing)):
+            assert seal(*row, hashlib.sha256(numbers("dd", own)).hexdigest()) == sealed

@@ -27,11 +27,11 @@ READERS = [
     *(f"export whorf.db {what} -o out.csv" for what in ("games", "changes", "measures", "state")),
     "verify whorf.db",
 ]
-WRITERS = [
-    "resume whorf.db --run 2 --games 150 --jobs 1",
-    "fork whorf.db --run 2 --step 100 --jobs 1",
-    "measure whorf.db lexicon_size --run 1",
-]
+WRITERS = {  # with the run that each writes
+    "resume whorf.db --run 2 --games 150 --jobs 1": 2,
+    "fork whorf.db --run 2 --step 100 --jobs 1": 3,
+    "measure whorf.db lexicon_size --run 1": 1,
+}
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def answer(whorf):
             assert not Path("out.csv").exists()
             return None
         if command in WRITERS:
-            played = open_log("whorf.db").run(1 if command.startswith("measure") else None)
+            played = open_log("whorf.db").run(WRITERS[command])
             measures = "SELECT step, value FROM measures WHERE run = 1 AND name = 'lexicon_size'"
             return played.state().entries.encode(0), command.startswith("measure") and sql(measures)
         return Path("out.csv").read_bytes() if "out.csv" in command else result.out
@@ -80,7 +80,7 @@ def cut_file(data, rng):
 def changed_cell(data, rng):
     """Reaches the small tables, which a byte at random seldom does."""
     Path("whorf.db").write_bytes(data)
-    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'experiments'"
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
     (table,) = rng.choice([each for each in sql(tables) if sql(f"SELECT 1 FROM {each[0]}")])
     columns = sql(f"SELECT name, pk FROM pragma_table_info('{table}')")
     keys = ", ".join([name for name, key in columns if key] or ["rowid"])
@@ -94,7 +94,7 @@ def changed_cell(data, rng):
 
 @pytest.mark.parametrize(("harm", "share"), [(flipped_byte, 1), (changed_cell, 1), (cut_file, 0.2)])
 def test_the_answer_is_right_or_refused(original, answer, harm, share):
-    expected = {command: answer(command, original) for command in READERS + WRITERS}
+    expected = {command: answer(command, original) for command in [*READERS, *WRITERS]}
     assert None not in expected.values()
     refused = 0
     for trial in range(round(TRIALS * share)):
@@ -172,15 +172,3 @@ def test_a_possible_but_wrong_change_before_the_last_block_is_not_played_on():
     sql("UPDATE blocks SET changes = ? WHERE first = 0", compress(forged))
     with pytest.raises(BadInput, match="steps 0 to 8192"):
         resume("whorf.db", games=18_000, jobs=1)
-
-
-def test_a_long_run_is_audited_without_reading_every_game(original, monkeypatch):
-    Path("whorf.db").write_bytes(original)
-    expected = list(open_log("whorf.db").run(1).audit(3))
-    unread = min(set(range(1, 121)) - {change["step"] for change in expected})
-    ((table,),) = sql("SELECT DISTINCT row_table FROM setups")
-    sql(f"DELETE FROM {table} WHERE step = ?", unread)
-    with pytest.raises(BadInput, match="119 games in place of 120"):
-        list(open_log("whorf.db").run(1).audit(3))
-    monkeypatch.setattr("whorf.replay.run.CHECKED_GAMES", 100)
-    assert list(open_log("whorf.db").run(1).audit(3)) == expected

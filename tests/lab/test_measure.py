@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 
 import attrs
@@ -102,3 +103,15 @@ def test_one_that_fails_says_where_and_stores_nothing():
     with pytest.raises(RunFailed, match=r"(?s)step 500 of run 1.*ZeroDivisionError"):
         measure("whorf.db", Brittle)
     assert measures(1, "Brittle") == sql("SELECT * FROM later_measures") == []
+
+
+@attrs.frozen
+class Endless:
+    def compute(self, game):
+        return 1.0 if game.step < 500 else math.inf
+
+
+def test_one_that_reads_the_game_says_where_it_failed_too():
+    play()
+    with pytest.raises(RunFailed, match='at step 500 of run 1, the measure "Endless" returned inf'):
+        measure("whorf.db", Endless)

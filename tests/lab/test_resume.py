@@ -7,7 +7,7 @@ from logs import cut, digests, games, measures, sql, state
 
 from whorf.kernel import BadInput
 from whorf.lab import RunsFailed, resume, run
-from whorf.lab.restoring import code_of
+from whorf.lab.sources import code_of
 
 RULE = '''
 import attrs

@@ -68,9 +68,17 @@ EDITS = [
     ("INSERT INTO measure_values VALUES (1, 9000, 3, 0.5)", 1, SECOND),
     ("INSERT INTO measure_values VALUES (1, 30000, 1, 0.5)", 1, (30_000, 30_000)),
     ("UPDATE measure_names SET name = 'x' WHERE name = 'success'", 1, FIRST),
-    ("UPDATE measure_values SET value = 2 WHERE run = 2 AND step = 50 AND id = 3", 2, ALL),
-    ("DELETE FROM measure_values WHERE run = 2 AND id = 3", 2, ALL),
-    ("UPDATE later_measures SET settings = '[]'", 2, ALL),
+    ("UPDATE measure_values SET value = 2 WHERE run = 2 AND step = 50 AND id = 3", 2, FIRST),
+    ("DELETE FROM measure_values WHERE run = 2 AND id = 3", 2, THIRD),
+    ("UPDATE later_measures SET settings = '[]'", 2, FIRST),
+    ("UPDATE later_measures SET last_seal = 'x' WHERE last = 20005", 2, THIRD),
+    ("UPDATE later_measures SET first = 30000 WHERE first = 0", 2, (30_000, 30_000)),
+    *(
+        (f"UPDATE blocks SET {column} = 1 WHERE run = 1 AND first = 8193", 1, SECOND)
+        for column in ("measures_sum", "last_sum", "game_sums")
+    ),
+    ("UPDATE blocks SET ended = NULL WHERE run = 1", 1, ALL),
+    ("UPDATE experiments SET started = '1999' WHERE experiment = 1", None, ANY),
     ("DELETE FROM later_measures", 2, FIRST),
     ("UPDATE words SET name = 'x' WHERE run = 1 AND word = 1", 1, FIRST),
     ("DELETE FROM words WHERE run = 1 AND word = 1", 1, FIRST),
