@@ -89,6 +89,8 @@ def _combine(file: Path | None, source: Any, given: Layer) -> Experiment:
 def read(path: Path) -> Layer:
     text = ""
     try:
+        if _is_database(path):
+            raise BadInput(f"{path} is a log, not an experiment. To add runs to it, use -o {path}.")
         if path.stat().st_size > MAX_FILE:
             raise BadInput(f"{path} is too large for an experiment: the limit is 64 MB.")
         text = path.read_text(encoding="utf-8-sig")
@@ -99,6 +101,13 @@ def read(path: Path) -> Layer:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not valid TOML: {error}.{_advice(text)}") from error
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 def _advice(text: str) -> str:

@@ -72,6 +72,23 @@ class Plan:
                 stories[shape] = preparer.prepare(variant)[1].story
             self.settings.append(Planned(variant, preparer, stories[shape]))
         self.swept = swept_keys(experiment, variants)
+        _notice_unused(chooser.registry, variants)
+
+
+def _notice_unused(registry: Registry, variants: Iterable[Variant]) -> None:
+    """Naming a file only loads it, and a built-in rule's numbers could pass for the user's own."""
+    files = {module.__name__ for module in registry.files}
+    if not files:
+        return
+    used = {choice.offer.origin for variant in variants for choice in variant.choices.values()}
+    for kind in registry.kinds():
+        for offer in registry.offers(kind):
+            if offer.part.__module__ in files and offer.origin not in used:
+                used.add(offer.origin)
+                notice(
+                    f"No run uses anything from {offer.origin}. To use its"
+                    f' "{offer.name}", add --set {kind.name}={offer.name}'
+                )
 
 
 def _shape(setup: Setup) -> Any:

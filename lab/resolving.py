@@ -281,7 +281,7 @@ def _measures(chooser: Chooser, listed: Any, goal: str | None, game: type) -> _M
     """`until` adds its own measure, if that is missing."""
     until = _parse_until(goal) if goal else None
     if isinstance(listed, str):
-        listed = parse_list(listed)
+        listed = parse_list(re.sub(r"^\[(.*)\]$", r"\1", listed))  # as a shell leaves ["a","b"]
     chosen, setting = {}, []
 
     def add(entry: Any) -> None:

@@ -100,7 +100,10 @@ def coerce(value: Any, kind: Any, key: str) -> Any:
     elif origin is int and type(value) is float and value.is_integer():  # such as 1e6
         return plain(int(value), key)
     elif origin is Path or (origin in _CALLED and type(value) is not origin):
-        raise BadInput(f"{key} must be {_CALLED.get(origin, 'a path')}, not {shown(value)}.")
+        wanted, hint = _CALLED.get(origin, "a path"), ""
+        if origin in (int, float) and isinstance(value, str) and "," in value:
+            hint = " Write a number with no comma. To try several, use --sweep."
+        raise BadInput(f"{key} must be {wanted}, not {shown(value)}.{hint}")
     return value
 
 

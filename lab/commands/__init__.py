@@ -11,7 +11,22 @@ from typing import Any
 
 import click
 
-PATH = click.Path(path_type=Path)
+
+class _Step(click.ParamType):
+    """Also as whorf prints it, 1,000, and as a setting may have it, 1e3."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> int:
+        text = str(value).strip()
+        if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            return int(text.replace(",", ""))
+        if re.fullmatch(r"\d+(\.\d+)?[eE]\d\d?", text) and float(text).is_integer():
+            return int(float(text))
+        return click.INT.convert(value, param, ctx)
+
+
+PATH, STEP = click.Path(path_type=Path), _Step()
 
 log_argument = click.argument("log", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -53,6 +68,25 @@ def _parse_runs(_context: Any, _option: Any, texts: tuple[str, ...]) -> list[int
             raise click.BadParameter(f'"{item}" is not a run, or a range such as 1-50.')
         found += runs
     return found or None
+
+
+def agent_option(text: str) -> Callable[[Any], Any]:
+    return click.option("--agent", metavar="AGENT", help=f"{text}, by its number or its label.")
+
+
+def agent_number(agent: str | None, log: Path, run: int | None) -> int | None:
+    """As in a group's `members`, a bare 7 is agent number 7."""
+    from ...kernel import BadInput, suggest
+    from ...replay import open_log
+
+    if agent is None or re.fullmatch(r"-?\d{1,30}", agent):
+        return None if agent is None else int(agent)
+    chosen = open_log(log).run(run)
+    labels = list(chosen.names_at(chosen.legs[0]).labels.get("agent", ()))
+    if (label := agent.strip("\"'")) not in labels:
+        hint = suggest(label, labels) if 0 < len(labels) <= 50 else "Give its number."
+        raise BadInput(f'no agent of run {chosen.number} has the label "{label}". {hint}')
+    return labels.index(label)
 
 
 def assignments(option: str, texts: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -2,18 +2,18 @@ from pathlib import Path
 
 import click
 
-from . import json_option, log_argument, run_option
+from . import STEP, agent_number, agent_option, json_option, log_argument, run_option
 
 
 @click.command("audit")
 @log_argument
 @run_option
-@click.option("--agent", type=int, help="Only this agent.")
+@agent_option("Only this agent")
 @click.option("--word", help="Only this word. Alone, it tells the word's story.")
 @click.option("--table", "tables", multiple=True, metavar="NAME", help="Only these tables.")
 @click.option("--cause", "causes", multiple=True, metavar="NAME", help="Only these causes.")
-@click.option("--from", "first", type=int, default=0, help="The first step.")
-@click.option("--to", "last", type=int, help="The last step.")
+@click.option("--from", "first", type=STEP, default=0, help="The first step.")
+@click.option("--to", "last", type=STEP, help="The last step.")
 @click.option("--all", "in_full", is_flag=True, help="Tell the whole story, however long.")
 @click.option(
     "--changes/--story", default=None,
@@ -21,7 +21,7 @@ from . import json_option, log_argument, run_option
 )  # fmt: skip
 @json_option
 def command(
-    log: Path, run: int | None, agent: int | None, word: str | None, tables: tuple[str, ...],
+    log: Path, run: int | None, agent: str | None, word: str | None, tables: tuple[str, ...],
     causes: tuple[str, ...], first: int, last: int | None, in_full: bool, changes: bool | None,
     as_json: bool,
 ) -> None:  # fmt: skip
@@ -39,8 +39,9 @@ def command(
     from ...replay.lives import EVENTS_TOLD, every_change
     from ..terminal import stream_json, stream_text
 
+    number = agent_number(agent, log, run)
     history = audit(
-        log, run, agent=agent, word=word, table=tables, cause=causes, first=first, last=last
+        log, run, agent=number, word=word, table=tables, cause=causes, first=first, last=last
     )
     if not as_json:
         limit = None if in_full else EVENTS_TOLD

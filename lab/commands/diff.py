@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from . import echo_json, json_option, log_argument
+from . import agent_number, agent_option, echo_json, json_option, log_argument
 
 _ROWS_SHOWN = 40
 
@@ -11,10 +11,10 @@ _ROWS_SHOWN = 40
 @log_argument
 @click.argument("a", metavar="RUN[@STEP]")
 @click.argument("b", metavar="RUN[@STEP]")
-@click.option("--agent", type=int, help="List only this agent's entries.")
+@agent_option("List the entries of only this agent")
 @click.option("--all", "in_full", is_flag=True, help="List every entry that differs.")
 @json_option
-def command(log: Path, a: str, b: str, agent: int | None, in_full: bool, as_json: bool) -> None:
+def command(log: Path, a: str, b: str, agent: str | None, in_full: bool, as_json: bool) -> None:
     """Compare two runs, or two steps: settings, where the runs part, and the agents' states.
 
     \b
@@ -24,7 +24,8 @@ def command(log: Path, a: str, b: str, agent: int | None, in_full: bool, as_json
     from ...replay.comparing import diff
     from ..terminal import say, show
 
-    found = diff(log, a, b, agent=agent)
+    run = a.partition("@")[0]
+    found = diff(log, a, b, agent=agent_number(agent, log, int(run) if run.isdecimal() else None))
     if as_json:
         echo_json(found.to_json())
         return

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from . import PATH, echo_json, json_option, log_argument, runs_option, where_option
+from . import PATH, STEP, echo_json, json_option, log_argument, runs_option, where_option
 
 
 @click.command("export")
@@ -11,10 +11,10 @@ from . import PATH, echo_json, json_option, log_argument, runs_option, where_opt
 @click.option("-o", "--output", type=PATH, required=True, help="A .csv or .parquet file.")
 @runs_option("all")
 @where_option
-@click.option("--from", "first", type=int, default=0, help="The first step.")
-@click.option("--to", "last", type=int, help="The last step.")
-@click.option("--step", "steps", type=int, multiple=True, help="Only these steps.")
-@click.option("--every", type=int, help="A state every so many steps.  [default: the last only]")
+@click.option("--from", "first", type=STEP, default=0, help="The first step.")
+@click.option("--to", "last", type=STEP, help="The last step.")
+@click.option("--step", "steps", type=STEP, multiple=True, help="Only these steps.")
+@click.option("--every", type=STEP, help="A state every so many steps.  [default: the last only]")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @json_option
 def command(

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from . import (
+    STEP,
     jobs_option,
     json_option,
     log_argument,
@@ -19,7 +20,9 @@ from . import (
 @click.command("fork")
 @log_argument
 @runs_option("the latest")
-@click.option("--step", type=int, help="Go on from the state after this game.  [default: the last]")
+@click.option(
+    "--step", type=STEP, help="Go on from the state after this game.  [default: the last]"
+)
 @set_option
 @sweep_option
 @plugin_option

@@ -3,7 +3,16 @@ from typing import Any
 
 import click
 
-from . import PATH, echo_json, json_option, log_argument, where_option
+from . import (
+    PATH,
+    STEP,
+    agent_number,
+    agent_option,
+    echo_json,
+    json_option,
+    log_argument,
+    where_option,
+)
 
 
 @click.command("plot")
@@ -22,17 +31,20 @@ from . import PATH, echo_json, json_option, log_argument, where_option
 @click.option("--label", "labels", multiple=True, metavar="TEXT", help="Rename each line in turn.")
 @click.option("--words", is_flag=True, help="Plot the competition between words.")
 @click.option("--meaning", help="Only the words for this category or object.")
-@click.option("--agent", type=int, help="Plot this agent's strengths over its life.")
+@agent_option("Plot the strengths of this agent")
 @click.option("--table", metavar="NAME", help="Only this table of the agent's.")
 @click.option("--run", type=int, help="The run.  [default: all; for words or an agent, the latest]")
-@click.option("--from", "first", type=int, default=0, help="For words or an agent: the first step.")
-@click.option("--to", "last", type=int, help="For words or an agent: the last step.")
+@click.option(
+    "--from", "first", type=STEP, default=0, help="For words or an agent: the first step."
+)
+@click.option("--to", "last", type=STEP, help="For words or an agent: the last step.")
 @click.option("--log-x", is_flag=True, help="Make the x axis logarithmic.")
 @click.option("--log-y", is_flag=True, help="Make the y axis logarithmic.")
 @json_option
 def command(
     log: Path,
     output: Path | None,
+    agent: str | None,
     filters: tuple[str, ...],
     labels: tuple[str, ...],
     as_json: bool,
@@ -58,6 +70,7 @@ def command(
     chosen, output = open_log(log).where(*filters), output or log.with_suffix(".png")
     if filters and not chosen.numbers:
         raise BadInput(f"no run has {' and '.join(filters)}. See `whorf runs {log}`.")
+    options["agent"] = agent_number(agent, log, options["run"] or max(chosen.numbers, default=None))
     ax = plot(chosen, labels=labels or None, output=output, **options)
     if as_json:
         rows = data_of(ax).rows()

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from . import echo_json, json_option, log_argument, run_option
+from . import STEP, agent_number, agent_option, echo_json, json_option, log_argument, run_option
 
 if TYPE_CHECKING:
     from ...replay import LoggedRun, StateView
@@ -15,14 +15,14 @@ _AGENTS_SHOWN, _WORDS_SHOWN, _ROWS_SHOWN = 20, 8, 30
 @click.command("replay")
 @log_argument
 @run_option
-@click.option("--step", type=int, help="Show the state after this game.  [default: the last]")
-@click.option("--from", "first", type=int, help="Walk game by game from this step.")
-@click.option("--to", "last", type=int, help="Walk game by game up to this step.")
-@click.option("--agent", type=int, help="Show only this agent.")
+@click.option("--step", type=STEP, help="Show the state after this game.  [default: the last]")
+@click.option("--from", "first", type=STEP, help="Walk game by game from this step.")
+@click.option("--to", "last", type=STEP, help="Walk game by game up to this step.")
+@agent_option("Show only this agent")
 @json_option
 def command(
     log: Path, run: int | None, step: int | None, first: int | None, last: int | None,
-    agent: int | None, as_json: bool,
+    agent: str | None, as_json: bool,
 ) -> None:  # fmt: skip
     """Rebuild the agents at a step, or walk through a range of steps game by game.
 
@@ -34,18 +34,18 @@ def command(
     from ...replay import open_log
     from ..terminal import stream_json, stream_text
 
-    chosen = open_log(log).run(run)
+    chosen, number = open_log(log).run(run), agent_number(agent, log, run)
     if first is None and last is None:
         if as_json:
-            echo_json(chosen.state(step).to_json(agent))
+            echo_json(chosen.state(step).to_json(number))
         else:
-            _show(chosen.state(step), agent)
+            _show(chosen.state(step), number)
     elif step is not None:
         raise BadInput("give --step for one state, or --from and --to for a walk, but not both.")
     elif as_json:
-        stream_json(chosen.walk(first or 0, last, agent))
+        stream_json(chosen.walk(first or 0, last, number))
     else:
-        stream_text(_walk(chosen, *chosen.steps(first, last), agent))
+        stream_text(_walk(chosen, *chosen.steps(first, last), number))
 
 
 def _walk(run: "LoggedRun", first: int, last: int, agent: int | None) -> Iterator[str]:

@@ -92,3 +92,34 @@ def test_every_setting_of_a_rule_is_vetted_however_many_there_are(monkeypatch):
     monkeypatch.setattr(preparing, "_VETTED_IN_FULL", 1)
     with pytest.raises(BadInput, match="keeps state"):
         run("guessing", update=Counting, sweep={"update.counts": [False, True]}, compiled=False)
+
+
+def test_a_plugin_that_no_run_uses_is_pointed_out(whorf):
+    new_plugin("update", "mine")
+    loaded = "run", "guessing", "--set=games=5", "--plugin=mine.py"
+    assert "--set update=mine" in whorf(*loaded).err
+    assert "mine" not in whorf(*loaded, "--set=groups.a.agents=1", "--set=groups.a.update=mine").err
+
+
+def test_a_list_of_measures_survives_the_shell(whorf):
+    result = whorf("run", "guessing", "--set=games=5", "--set=measures=[success_rate,success]")
+    assert re.search("success_rate +success", result.out)
+
+
+def test_a_log_given_as_an_experiment_is_not_to_be_saved_as_text(whorf):
+    run("guessing", games=5)
+    assert "use -o whorf.db" in whorf("run", "whorf.db").err
+
+
+def test_agents_and_steps_can_be_typed_as_they_are_printed(whorf):
+    Path("friends.csv").write_text("source,target\nann,bob\nbob,cy\n")
+    run("guessing", games=1200, network="friends.csv")
+    for command in ("replay --step", "audit --to", "plot --from"):
+        name, step = command.split()
+        plain = whorf(name, "whorf.db", step, 1000, "--agent", 1, "--json")
+        for typed in "1,000", "1e3":
+            assert whorf(name, "whorf.db", step, typed, "--agent", "bob", "--json") == plain
+        assert plain.code == 0
+    steps = "diff", "whorf.db", "1@0", "1@900", "--agent"
+    assert whorf(*steps, "cy") == whorf(*steps, 2) != whorf(*steps, 1)
+    assert 'Did you mean "ann"?' in whorf("audit", "whorf.db", "--agent", "anne").err
