@@ -38,7 +38,9 @@ def as_table(value: Any, key: str) -> dict[str, Any]:
         return {"use": type(value)} | {name: getattr(value, f.name) for name, f in fields.items()}
     if isinstance(value, str | type):
         return {"use": value}
-    raise BadInput(f"{key} must be a name, a table, or an object of an attrs class, not {value!r}.")
+    own = type(value).__module__ != "builtins" or callable(value)
+    hint = " A part is a class with a method, and @attrs.frozen above it." * own
+    raise BadInput(f"{key} must be a name, a table or a part, not {value!r}.{hint}")
 
 
 @functools.lru_cache(256)

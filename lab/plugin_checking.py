@@ -41,7 +41,7 @@ class Trial:
                 reason = f": {self.slow_because}" if what == "compiled" and not found else ""
                 yield f"  {what:<11} {'yes' if found else 'no'}{reason}"
         if self.speed:
-            yield f"  {'speed':<11} {self.speed:.2f}× that of the built-in rule"
+            yield f"  {'speed':<11} {self.speed:.2f}× as fast as the built-in rule"
         yield f"  FAILED      {self.problem}" if self.problem else "  passed"
 
 

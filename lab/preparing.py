@@ -17,7 +17,7 @@ from ..kernel.run import Checkpoint, Run
 from ..kernel.schema import Recipe, Source
 from ..kernel.story import Story
 from .resolving import Variant
-from .vetting import CASES, vet
+from .vetting import CASES, vet, vet_draws
 
 _VETTED_IN_FULL = 100  # settings of one rule. Each further one is tried on fewer cases.
 
@@ -41,6 +41,8 @@ class Preparer:
     ) -> tuple[Setup, Recipe]:
         """Raises whatever would stop a run from starting. The parts under `python` stay Python."""
         setup = self.vetted(variant, python)
+        for part in filter(_is_foreign, (setup.game, *setup.measures.values())):
+            vet_draws(type(part))
         run = self.begin(setup, derive(variant.plain.seed, 0), start)
         return setup, self.recipe(variant, setup, run.story)
 
@@ -83,7 +85,7 @@ class Preparer:
         return Material.of(head + self.compiler.source(*methods_of(part)))
 
     def _is_slow(self, rule: Any, kind: Kind, setup: Setup) -> bool:
-        if type(rule).__module__.startswith("whorf.plugins."):  # the tests vet these
+        if not _is_foreign(rule):
             return not self.compiled
         key = id(rule), kind, *setup.notes
         if key not in self._slow:
@@ -96,6 +98,11 @@ class Preparer:
                 notice(f"{type(rule).__name__} runs as Python, which is slower: {reason}.")
             self._slow[key] = bool(reason) or not self.compiled, rule  # which keeps the id taken
         return self._slow[key][0]
+
+
+def _is_foreign(part: Any) -> bool:
+    """The tests vet the built-in parts."""
+    return not type(part).__module__.startswith("whorf.plugins.")
 
 
 def begin(setup: Setup, seed: int, compiler: Compiler, start: Checkpoint | None = None) -> Run:

@@ -48,11 +48,10 @@ def finished(log: Log) -> list[dict[str, Any]]:
 
 def history(log: Log, run: int, measure: str) -> tuple[np.ndarray, np.ndarray]:
     """The steps at which one run took a measure, and its values, with NaN where undefined."""
-    sql = "SELECT step, value FROM measures WHERE run = ? AND name = ? ORDER BY step"
-    if not (rows := log.store.query(sql, run, measure)):
-        known = (name for name in log.run(run).measures() if name != "step")
-        raise BadInput(f'run {run} has no measure "{measure}". {suggest(measure, known)}')
-    steps, values = np.array(rows, float).T
+    series = log.run(run).series()
+    if measure not in series:
+        raise BadInput(f'run {run} has no measure "{measure}". {suggest(measure, series)}')
+    steps, values = series[measure].T
     return steps, values
 
 

@@ -22,6 +22,7 @@ from .values import python_repr
 
 CASES = 300
 _DRAWS = {"random", "numpy.random", "secrets"}
+_PLAYED = "born", "start", "between", "meet", "play", "compute"
 _INSTEAD = (
     "so its runs could not be repeated. For chance, use the record's `random`. To remember"
     " something about an entry, declare it in `notes`."
@@ -48,9 +49,8 @@ def vet(
 ) -> Verdict:
     """Raises if the rule is not repeatable. Without a compiler, that is all that is tried."""
     name = type(rule).__name__
-    for function in Linker().reached(*methods_of(type(rule))):
-        if source := _draws_from(function):
-            raise Unrepeatable(f"the rule {name} draws from `{source}`, {_INSTEAD}")
+    if source := _unseeded(*methods_of(type(rule))):
+        raise Unrepeatable(f"the rule {name} draws from `{source}`, {_INSTEAD}")
     slow_because, failures = None, []
     for question in (each for each in kind.questions if hasattr(rule, each.method)):
         cases = _cases(question, tuple(notes.items()))[:count]
@@ -65,6 +65,19 @@ def vet(
             if compiler and not slow_because:
                 slow_because = _compare(rule, question, notes, compiler, cases, answers)
     return Verdict(slow_because, failures)
+
+
+def vet_draws(part: type) -> None:
+    """Refuse a game or a compiled measure whose draws would not follow from the run's seed.
+
+    What builds a run is left alone: it may name NumPy's generators, and is given one.
+    """
+    played = (getattr(part, name, None) for name in _PLAYED)
+    if source := _unseeded(*(each for each in played if isinstance(each, FunctionType))):
+        raise Unrepeatable(
+            f"{part.__name__} draws from `{source}`, so its runs could not be repeated. Draw from"
+            " one of the run's streams, as in `uniform(game.choices)`."
+        )
 
 
 @functools.lru_cache(16)
@@ -120,6 +133,8 @@ def _compare(
             else:
                 setattr(bound.record, name, value)
         found = call(code, settings, bound.address), *bound.notes.tolist()
+        if any(getattr(bound.record, n) != value for n, value in case.items() if n != "notes"):
+            return "it assigns to its record"  # which compiled code shares with the game
         # Where the compiled form is in doubt, the Python form is asked in a run too.
         if all(map(math.isfinite, found)) and not (answer and all(map(_close, found, answer))):
             expected = answer[0] if answer else "an error"
@@ -129,6 +144,10 @@ def _compare(
 
 def _close(first: float, second: float) -> bool:
     return math.isclose(first, second, rel_tol=1e-12, abs_tol=1e-15)
+
+
+def _unseeded(*functions: FunctionType) -> str | None:
+    return next(filter(None, map(_draws_from, Linker().reached(*functions))), None)
 
 
 def _draws_from(function: FunctionType) -> str | None:

@@ -24,7 +24,6 @@ def command(log: Path, filters: tuple[str, ...], status: str | None, as_json: bo
 
     chosen = open_log(log).where(*filters, status=status)
     if as_json:
-        chosen.check()
         echo_json({"runs": chosen.describe()})
     elif chosen.numbers:
         show(chosen.runs())

@@ -123,3 +123,24 @@ def test_agents_and_steps_can_be_typed_as_they_are_printed(whorf):
     steps = "diff", "whorf.db", "1@0", "1@900", "--agent"
     assert whorf(*steps, "cy") == whorf(*steps, 2) != whorf(*steps, 1)
     assert 'Did you mean "ann"?' in whorf("audit", "whorf.db", "--agent", "anne").err
+
+
+def test_a_game_that_draws_behind_the_seeds_back_is_refused(whorf):
+    game = new_plugin("game", "vowels")
+    game.write_text(
+        "import numpy\n" + game.read_text().replace("uniform(game.choices)", "numpy.random.rand()")
+    )
+    result = whorf("run", "vowels", "--plugin", game)
+    assert result.code == 2
+    assert "Vowels draws from `numpy.random`" in result.err
+
+
+def test_a_rule_that_assigns_to_its_record_runs_as_python(capsys):
+    @attrs.frozen
+    class Decaying:
+        def update(self, use):
+            use.strength *= 0.9
+            return use.strength + 0.2 * use.reinforce
+
+    assert run("guessing", games=5, update=Decaying()).run().recipe.parts["update"].form == "python"
+    assert "it assigns to its record" in capsys.readouterr().err
