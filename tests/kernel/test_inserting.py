@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from whorf.kernel.inserting import insert_columns
 
-kinds = st.lists(st.sampled_from([1, 8, 9, 16, 33, 48, 53, -20, "float"]), min_size=1, max_size=9)
+BITS = [1, 8, 9, 16, 33, 48, 53, 54, 63, -20, -63, "float"]
+kinds = st.lists(st.sampled_from(BITS), min_size=1, max_size=9)
 
 
 @given(kinds, st.sampled_from([0, 1, 5, 1300]), st.sampled_from([99, 32_766]))
@@ -14,7 +15,9 @@ def test_every_value_comes_back_exactly_whatever_its_size(kinds, count, variable
     rng, db = np.random.default_rng(count), sqlite3.connect(":memory:")
     db.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, variables)
     columns = [
-        rng.normal(size=count) if k == "float" else rng.integers(min(k, 0), 2 ** abs(k), count)
+        rng.normal(size=count)
+        if k == "float"
+        else rng.integers(-(2**-k) * (k < 0), 2 ** abs(k), count)
         for k in kinds
     ]
     types = (f"c{at} {'REAL' if kind == 'float' else 'INTEGER'}" for at, kind in enumerate(kinds))
