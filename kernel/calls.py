@@ -7,6 +7,7 @@ decides. If that fails too, the run ends.
 import contextlib
 import ctypes
 import functools
+import gc
 import math
 import numbers
 import struct
@@ -24,6 +25,7 @@ from .parts import Question
 from .structs import Layout, Struct, address_of, layout_of
 
 _Pointer = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64)
+_READ_ANY = "getattr", "attrgetter", "asdict", "astuple", "eval", "exec", "__getattribute__"
 
 
 class Notes(SimpleNamespace):
@@ -76,6 +78,7 @@ class Compiler(Linker):
         super().__init__()
         self.announced = False
         self._fields: dict[int, tuple[dict[str, Any], Any]] = {}
+        self._reads: dict[int, tuple[set[str], Any]] = {}
         self.entry = functools.cache(self.entry)
         self.pointer = functools.cache(self.pointer)
         self.mentions = functools.cache(self.mentions)
@@ -93,6 +96,16 @@ class Compiler(Linker):
     def mentions(self, part: type) -> set[str]:
         """Every name in the methods of a part's class, and in what they call."""
         return self.names(*methods_of(part))
+
+    def may_read(self, rule: Any, name: str) -> bool:
+        """Whether the rule could read an attribute of this name, by itself or through others."""
+        for held in type(rule), *gc.get_referents(rule):
+            if not isinstance(held, int | float | str | None):
+                if id(held) not in self._reads:
+                    self._reads[id(held)] = self.names(*self.behind(held)), held
+                if not self._reads[id(held)][0].isdisjoint((name, *_READ_ANY)):
+                    return True
+        return False
 
     def settings(self, part: Any, **more: Any) -> Struct:
         """`self` for a compiled method: those attributes that it reads, and that a struct holds."""

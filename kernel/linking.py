@@ -7,17 +7,20 @@ file, or to a global in a notebook, gives a new fingerprint and so takes effect 
 import dis
 import enum
 import functools
+import gc
 import hashlib
 import inspect
+import itertools
 import re
 import sys
-from collections.abc import Callable, Iterator
-from types import CellType, CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Iterable, Iterator
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 _LIBRARIES = sys.stdlib_module_names | {"attr", "attrs", "numba", "numpy", "pandas", "scipy"}
+_HOLDERS = tuple, list, dict, functools.partial, MethodType, property, staticmethod, classmethod
 
 Replace = Callable[[FunctionType], Any]
 
@@ -40,6 +43,17 @@ class Linker:
     def names(self, *functions: FunctionType) -> set[str]:
         """Every attribute and global that the functions or their callees mention."""
         return set().union(*(_scan(each.__code__)[1] for each in self.reached(*functions)))
+
+    def behind(self, part: Any) -> list[FunctionType]:
+        """The part's methods, and whatever else of its author's it may hand a question on to:
+        a base class, a field that holds another rule, an object or a function among its globals."""
+        found, seen = [part], {id(part)}
+        for value in found:
+            for inner in _within(value):
+                if id(inner) not in seen:
+                    seen.add(id(inner))
+                    found.append(inner)
+        return [f for f in found if isinstance(f, FunctionType) and _is_followed(f.__module__)]
 
     def fingerprint(self, function: FunctionType) -> str:
         reached = self.reached(function)
@@ -108,6 +122,25 @@ def _swap(value: Any, names: frozenset[str], replace: Replace) -> Any:
 
 def _is_authored(module: str) -> bool:
     return module.partition(".")[0] not in _LIBRARIES
+
+
+def _is_followed(module: str | None) -> bool:
+    return _is_authored(module or "") and not (module or "").startswith(f"{__package__}.")
+
+
+def _within(value: Any) -> Iterable[Any]:
+    """What Python can reach in one step from a value, as far as its author wrote it."""
+    if isinstance(value, type):
+        members = (vars(base).items() for base in value.__mro__ if _is_followed(base.__module__))
+        return [v for k, v in itertools.chain(*members) if k[:2] != "__" or k == "__call__"]
+    if isinstance(value, FunctionType) and _is_followed(value.__module__):
+        copy = relinked(value, lambda callee: callee)
+        return *copy.__globals__.values(), _closure(copy), value.__defaults__, value.__kwdefaults__
+    if isinstance(value, ModuleType):  # `relinked` has left in it only what is mentioned
+        return vars(value).values() if _is_followed(value.__name__) else ()
+    if isinstance(value, _HOLDERS) or _is_followed(type(value).__module__):
+        return type(value), *gc.get_referents(value)
+    return [inspect.getattr_static(value, "__wrapped__", None)]
 
 
 def _describe(value: Any) -> str:

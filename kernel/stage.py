@@ -47,8 +47,8 @@ class Stage:
         return np.array([value(group) for group in self.setup.groups])[self.group_of]
 
     def mentioned(self, name: str) -> bool:
-        """Whether any rule's code has this name in it: what none reads need not be kept."""
-        return any(name in self.compiler.mentions(type(rule)) for rule in self.setup.rules)
+        """Whether any rule may read a field of this name: what none reads need not be kept."""
+        return any(self.compiler.may_read(rule, name) for rule in self.setup.rules)
 
     def stream(self, name: str) -> Stream:
         """Draws for compiled code, which no other stream's draws disturb."""
