@@ -18,16 +18,16 @@ from numba.core import event
 from . import calls, native
 from .calls import Compiler
 from .errors import Uncompilable, notice
-from .fragments import Inner, once_per_type
+from .fragments import once_per_type
 from .linking import digest, relinked
-from .strict import Strict
-from .structs import Layout, part_of
+from .strict import Exact, Strict
+from .structs import NO_FLOATS, Layout, part_of
 
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 _OPTIONS = {
     "strict": {"boundscheck": True, "pipeline_class": Strict},
-    "checked": {"boundscheck": True, "pipeline_class": Inner},
-    "trusted": {"error_model": "numpy", "pipeline_class": Inner},
+    "checked": {"boundscheck": True, "pipeline_class": Exact},
+    "trusted": {"error_model": "numpy", "pipeline_class": Exact},
 }
 _PRIMITIVES: dict[Any, Any] = {calls.call: native.call, part_of: native.part_of}
 _TOOLS = digest(
@@ -124,11 +124,12 @@ def _explained(compiler: Compiler) -> Iterator[None]:
 def _where(error: Exception) -> str:
     """The author's line that numba stopped at, out of the pages that it prints."""
     text = re.sub(r"\x1b\[\d*m", "", str(error))
+    why = f" (that {NO_FLOATS})" if NO_FLOATS in text else ""
     for file, line in re.findall(r'File "(.+?)", line (\d+)', text):
         path = Path(file).resolve()
         if "numba" not in path.parts and path.parent != Path(__file__).resolve().parent:
             code = linecache.getline(str(path), int(line)) or linecache.getline(file, int(line))
-            return f"{path.name}, line {line}: {code.strip()}"
+            return f"{path.name}, line {line}: {code.strip()}{why}"
     return next(
         (line for line in text.splitlines() if line and "pipeline" not in line), repr(error)
     )

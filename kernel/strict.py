@@ -1,7 +1,7 @@
-"""A compiler pass that keeps a rule to what its Python means.
+"""Compiler passes that keep a rule, and a game, to what their Python means.
 
 Where Python raises (`math.log(0.0)`, `0.0 ** -1`), numba carries on with infinity or NaN, which a
-`min` or `max` then hides. After this pass the compiled rule raises instead, and the kernel puts
+`min` or `max` then hides. After `Strict` the compiled rule raises instead, and the kernel puts
 the same question to the Python one.
 """
 
@@ -11,8 +11,11 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core import compiler, compiler_machinery, ir, untyped_passes
+from numba.core import compiler, compiler_machinery, errors, ir, untyped_passes
 from numba.extending import overload, register_jitable
+
+from .fragments import Inner
+from .structs import NO_FLOATS
 
 
 def _check(value: Any) -> None:
@@ -78,3 +81,16 @@ class Strict(compiler.CompilerBase):
         passes.add_pass_after(_Doubt, untyped_passes.TranslateByteCode)
         passes.finalize()
         return [passes]
+
+
+class Exact(Inner):
+    """For a game. numba would cut a float to fit an integer field, where a `Struct` refuses."""
+
+    def compile_extra(self, func: Any) -> Any:
+        compiled, state = super().compile_extra(func), self.state
+        for block in state.func_ir.blocks.values():
+            for each in block.find_insts(ir.SetAttr):
+                given, field = state.typemap[each.value.name], state.calltypes[each].args[1]
+                if isinstance(given, types.Float) and not isinstance(field, types.Float):
+                    raise errors.TypingError(f"{each.attr} {NO_FLOATS}", loc=each.loc)
+        return compiled

@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 _CODES = {bool: "?", int: "q", float: "d"}
+NO_FLOATS = 'holds no float: start the field as 0.0, or make the column a "number"'
 
 
 @attrs.frozen(cache_hash=True)
@@ -75,6 +76,8 @@ class Struct:
 
     def __setattr__(self, name: str, value: Any) -> None:
         offset, kind, packing = self._places[name]
+        if kind in ("q", "?") and isinstance(value, float | np.floating):
+            raise TypeError(f"{name} {NO_FLOATS}")
         numbers = (int(value) if kind == "q" else value,)
         if not isinstance(kind, str):
             new_kind, numbers, kept = _lay_out(value)

@@ -65,7 +65,7 @@ def remove(table: Struct, agent: int, key: int, subkey: int, cause: int) -> None
 
 
 def _change(table: Struct, agent: int, key: int, subkey: int, value: float, cause: int) -> None:
-    journal = table.journal
+    journal, key, subkey = table.journal, key | 0, subkey | 0  # which refuses a float for a key
     if journal.count == len(journal.changes):
         raise NoRoom
     before = _write(table, agent, key, subkey, value)
