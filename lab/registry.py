@@ -7,7 +7,7 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -84,6 +84,15 @@ class Registry:
                 origin = self._origins[id(each.plugin)]
                 notice(f'{origin}: no game has a hook "{hook}". {suggest(hook, known)}')
 
+    def warn_of_unused(self, used: Container[type]) -> None:
+        """Naming a file chooses none of its parts, so the results may be taken for theirs."""
+        offered = [(kind, offer) for kind in self.kinds() for offer in self.offers(kind)]
+        for origin in (self._origins[id(file)] for file in self.files):
+            own = [(kind, offer) for kind, offer in offered if offer.origin == origin]
+            if own and not any(offer.part in used for _, offer in own):
+                choice = f"{own[0][0].name}={own[0][1].name}"
+                notice(f"No run uses anything of {origin}. Choose a part, as in --set {choice}.")
+
     def games(self) -> list[Offer]:
         """The guessing game first, as it is the default."""
         found = (offer for offer in self.offers(GAME) if issubclass(offer.part, Game))
@@ -147,6 +156,8 @@ class Registry:
             if offer.name == use:
                 raise BadInput(self._unfit(kind, offer))
         hint = suggest(use, {offer.name for offer in offers})
+        if hint.startswith("Choose") and not self.files:
+            hint += " For one of your own, name its file with --plugin."
         broken = f" It may be in {' or '.join(self.broken)}, which failed." * bool(self.broken)
         raise BadInput(f'there is no {kind.name.removesuffix("s")} "{use}". {hint}{broken}')
 
