@@ -14,6 +14,7 @@ from .registry import Offer, Registry
 from .values import coerce, logged, python_repr
 
 _TOGETHER = "To set it there too, give it in the same table as that name."
+_TOP_LEVEL = {"agents", "games", "repeats", "seed", "until", "keep", "measures", "measure_every"}
 _T = TypeVar("_T")
 _SIMPLE = {str, float, int, bool}
 
@@ -46,9 +47,18 @@ def as_table(value: Any, key: str) -> dict[str, Any]:
 @functools.lru_cache(256)
 def fields_of(part: type) -> dict[str, Any]:
     """By the names that experiments use: `lambda` for the field `lambda_`."""
-    if not attrs.has(part):
+    if not attrs.has(part) or _hides_settings(part):
         raise BadInput(f"{part.__name__} must be an attrs class: put @attrs.frozen above it.")
     return {field.alias.rstrip("_"): field for field in attrs.fields(part) if field.init}
+
+
+def _hides_settings(part: type) -> bool:
+    """In a subclass with no decorator of its own, attrs passes over `rate: float = 0.5`."""
+    own = vars(part)
+    typed = (n for n, kind in own.get("__annotations__", {}).items() if "ClassVar" not in str(kind))
+    return "__attrs_attrs__" not in own and bool(
+        {*typed} or own.keys() & attrs.fields_dict(part).keys()
+    )
 
 
 def type_of(part: type, field: Any) -> Any:
@@ -98,6 +108,7 @@ class Chooser:
             known = fields_of(offer.part)
             for name in table.keys() - known.keys():
                 hint = suggest(name, known) if known else f'"{offer.name}" has none.'
+                hint = "Move it above the first [table]." if name in _TOP_LEVEL else hint
                 raise BadInput(f'[{key}] has no setting "{name}". {hint}')
             settings |= table
         assert offer

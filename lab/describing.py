@@ -54,6 +54,7 @@ def settings_of(part: type) -> list[dict[str, Any]]:
     return [
         {"name": name, "default": _default(field), "description": described.get(field.name, "")}
         for name, field in fields_of(part).items()
+        if not described.get(field.name, "").startswith("Filled in")  # by the part, for the log
     ]
 
 

@@ -4,7 +4,6 @@ import itertools
 import math
 import os
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -14,12 +13,12 @@ import attrs
 
 from ..kernel import BadInput
 from .choosing import as_table
+from .experiment_file import read
 from .registry import Plugin
 from .values import FileText
 
 Layer = dict[str, Any]
 
-MAX_FILE = 64 * 2**20
 MAX_COMBINATIONS = 100_000
 HEADLINE = {
     "game": "guessing",
@@ -84,53 +83,6 @@ def _combine(file: Path | None, source: Any, given: Layer) -> Experiment:
     if math.prod(map(len, sweep.values())) * max(1, len(conditions)) > MAX_COMBINATIONS:
         raise BadInput(f"the sweep is too large: the limit is {MAX_COMBINATIONS:,} combinations.")
     return Experiment(file, tuple(layers), conditions or {None: {}}, sweep, tuple(plugins))
-
-
-def read(path: Path) -> Layer:
-    text = ""
-    try:
-        if _is_database(path):
-            raise BadInput(f"{path} is a log, not an experiment. To add runs to it, use -o {path}.")
-        if path.stat().st_size > MAX_FILE:
-            raise BadInput(f"{path} is too large for an experiment: the limit is 64 MB.")
-        text = path.read_text(encoding="utf-8-sig")
-        return _placed(tomllib.loads(text), path.parent)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}.{_advice(text)}") from error
-
-
-def _is_database(path: Path) -> bool:
-    if not path.is_file():  # a pipe can be read only once
-        return False
-    with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
-
-
-def _advice(text: str) -> str:
-    for key, name in re.findall(r"""^\s*(\w+)\s*=\s*["']([^"'\n]+)["']""", text, re.MULTILINE):
-        if re.search(rf"^\s*({key}\.\w+\s*=|\[{key}\])", text, re.MULTILINE):
-            use = f'use = "{name}"'
-            return f" To give {key} settings too, write `{key}.{use}`, or `{use}` under [{key}]."
-    if "\0" in text:
-        return " It may be UTF-16: save it as UTF-8."
-    if re.search("[“”‘’\u00a0]", text):
-        return " It has curly quotes or no-break spaces: use plain ones."
-    return ""
-
-
-def _placed(value: Any, folder: Path) -> Any:
-    if isinstance(value, dict):
-        return {key: _placed(item, folder) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_placed(item, folder) for item in value]
-    if isinstance(value, str):
-        value = FileText(value)
-        value.folder = folder
-    return value
 
 
 def _names_a_file(text: str) -> bool:

@@ -121,7 +121,8 @@ def _try(registry: Registry, kind: Kind, part: Any, timed: bool) -> Trial:
 
 
 def _game_for(registry: Registry, kind: Kind, offer: Offer) -> Offer:
-    for game in registry.games():
+    """A game from the part's own plugin comes first."""
+    for game in sorted(registry.games(), key=lambda g: g.part.__module__ != offer.part.__module__):
         if registry.serves(kind, offer, game.part):
             return game
     raise BadInput("no registered game can use it.")

@@ -17,7 +17,7 @@ from ..kernel.run import Checkpoint, Run
 from ..kernel.schema import Recipe, Source
 from ..kernel.story import Story
 from .resolving import Variant
-from .vetting import CASES, vet, vet_draws
+from .vetting import CASES, vet, vet_draws, vet_game
 
 _VETTED_IN_FULL = 100  # settings of one rule. Each further one is tried on fewer cases.
 
@@ -41,8 +41,10 @@ class Preparer:
     ) -> tuple[Setup, Recipe]:
         """Raises whatever would stop a run from starting. The parts under `python` stay Python."""
         setup = self.vetted(variant, python)
-        for part in filter(_is_foreign, (setup.game, *setup.measures.values())):
-            vet_draws(type(part))
+        if _is_foreign(setup.game):
+            vet_game(type(setup.game))
+        for measure in filter(_is_foreign, setup.measures.values()):
+            vet_draws(type(measure))
         run = self.begin(setup, derive(variant.plain.seed, 0), start)
         return setup, self.recipe(variant, setup, run.story)
 

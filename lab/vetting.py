@@ -1,8 +1,9 @@
-"""Trying an outside rule before it plays: is it repeatable, and does it mean the same compiled?"""
+"""Trying an outside part before it plays: is it repeatable, and does it mean the same compiled?"""
 
 import contextlib
 import dis
 import functools
+import inspect
 import io
 import math
 import random
@@ -14,7 +15,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..kernel import BadInput, Kind, Notes, Question
+from ..kernel import BadInput, Cause, Column, Kind, Notes, Outcome, Question, Table
 from ..kernel.calls import Callbacks, Compiler, call, methods_of, number
 from ..kernel.errors import Uncompilable
 from ..kernel.linking import Linker
@@ -22,7 +23,8 @@ from .values import python_repr
 
 CASES = 300
 _DRAWS = {"random", "numpy.random", "secrets"}
-_PLAYED = "born", "start", "between", "meet", "play", "compute"
+_STEPS = "born", "start", "between", "meet", "play"
+_DECLARED = {"tables": Table, "columns": Column, "outcomes": Outcome, "causes": Cause}
 _INSTEAD = (
     "so its runs could not be repeated. For chance, use the record's `random`. To remember"
     " something about an entry, declare it in `notes`."
@@ -67,12 +69,30 @@ def vet(
     return Verdict(slow_because, failures)
 
 
+def vet_game(game: type) -> None:
+    """Name the slips in a game's class that would otherwise surface far from their cause."""
+    for name, kind in _DECLARED.items():
+        declared = getattr(game, name, None)
+        if not isinstance(declared, tuple | list) or not all(
+            isinstance(each, kind) for each in declared
+        ):
+            example = f"{name}: ClassVar = ({kind.__name__}(...),)"
+            raise BadInput(f"{game.__name__} must declare its {name} as a tuple: {example}")
+    for name in _STEPS:
+        if isinstance(inspect.getattr_static(game, name, None), FunctionType):
+            raise BadInput(
+                f"{game.__name__}.{name} needs @staticmethod, and takes `game` in place of `self`."
+                " The settings are fields of `game`."
+            )
+    vet_draws(game)
+
+
 def vet_draws(part: type) -> None:
     """Refuse a game or a compiled measure whose draws would not follow from the run's seed.
 
     What builds a run is left alone: it may name NumPy's generators, and is given one.
     """
-    played = (getattr(part, name, None) for name in _PLAYED)
+    played = (getattr(part, name, None) for name in (*_STEPS, "compute"))
     if source := _unseeded(*(each for each in played if isinstance(each, FunctionType))):
         raise Unrepeatable(
             f"{part.__name__} draws from `{source}`, so its runs could not be repeated. Draw from"

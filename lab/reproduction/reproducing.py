@@ -11,7 +11,8 @@ from typing import Any
 from ...kernel import BadInput, WhorfError, notice
 from ...kernel.calls import failure
 from ...replay import Frame, Log
-from ..experiment import flatten, read
+from ..experiment import flatten
+from ..experiment_file import read
 from ..plots import charts
 from ..registry import Plugin
 from ..running import run

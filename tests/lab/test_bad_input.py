@@ -85,6 +85,12 @@ def test_a_bad_setting_is_named(whorf, arguments, said):
         (b'[sweep]\n"update.rate" = 0.2', "must be a list"),
         (b"[conditions.a]\nagents = 3\n[sweep]\nagents = [4]", "is swept"),
         ("games = 5".encode("utf-16"), "UTF-8"),
+        (b"\r\n", "is empty"),
+        (b"games = 10.000", "with no point"),
+        (b"game=guessing\nseed = 1", 'Text needs quotes: game = "guessing"'),
+        (rb'network = "C:\Users\me\friends.csv"', "single quotes"),
+        (rb'network = "data\friends.csv"', "single quotes"),
+        (b"[update]\nagents = 5", "above the first [table]"),
         ("game = “guessing”".encode(), "curly quotes"),
     ],
 )

@@ -7,9 +7,10 @@ import attrs
 import pytest
 
 from whorf.kernel import BadInput
-from whorf.lab import new_plugin, planning, preparing, run
+from whorf.lab import check_plugin, new_plugin, planning, preparing, run
 from whorf.lab.experiment import gather
 from whorf.lab.terminal_plot import draw_curves
+from whorf.plugins.lexicon.update import RescorlaWagner
 
 
 def settings(result, key):
@@ -144,3 +145,40 @@ def test_a_rule_that_assigns_to_its_record_runs_as_python(capsys):
 
     assert run("guessing", games=5, update=Decaying()).run().recipe.parts["update"].form == "python"
     assert "it assigns to its record" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("play = staticmethod(play)", "play = play", "Vowels.play needs @staticmethod"),
+        ('value="height"),)', 'value="height"))', "declare its tables as a tuple"),
+        ("@attrs.frozen(kw_only=True)\n", "", "put @attrs.frozen above it"),
+    ],
+)
+def test_a_slip_in_a_games_class_is_named(whorf, old, new, said):
+    game = new_plugin("game", "vowels")
+    game.write_text(game.read_text().replace(old, new))
+    assert said in whorf("run", "vowels", "--plugin", game).err
+
+
+def test_a_subclass_does_not_play_with_its_parents_default():
+    class Slow(RescorlaWagner):
+        rate = 0.01
+
+    with pytest.raises(BadInput, match=r"put @attrs\.frozen above it"):
+        run("guessing", update=Slow)
+
+
+def test_a_measure_is_checked_in_the_game_that_it_comes_with():
+    game = new_plugin("game", "vowels")
+    game.write_text(game.read_text() + MEASURE)
+    report = check_plugin(game)
+    assert report, report
+
+
+MEASURE = """
+@attrs.frozen
+class Highest:
+    def measure(self, state):
+        return max(state.table("vowel")["height"])
+"""
