@@ -60,9 +60,19 @@ def add_category(game: Struct, agent: int, category: int, cause: int) -> None:
     mark_used(game, agent, category, cause)
 
 
+def count_committed(game: Struct, agent: int) -> None:
+    if not game.learns[agent]:
+        put(game.committed, agent, 0, 0, get(game.committed, agent, 0, 0, 0.0) + 1, game.cause.age)
+
+
+def learning_age(game: Struct, agent: int) -> float:
+    """The clock of idleness. It stands still for a committed agent, whom a fork may set free."""
+    return age_of(game, agent) - get(game.committed, agent, 0, 0, 0.0)
+
+
 def mark_used(game: Struct, agent: int, category: int, cause: int) -> None:
     if game.learns[agent]:
-        put(game.last_used, agent, category, 0, age_of(game, agent), cause)
+        put(game.last_used, agent, category, 0, learning_age(game, agent), cause)
 
 
 def remove_category(game: Struct, agent: int, category: int, cause: int) -> None:
@@ -96,7 +106,7 @@ def prune(game: Struct, agent: int) -> None:
     """List first and then remove, so that a node does not go in the same game as its children."""
     if not game.learns[agent]:
         return
-    before, found = age_of(game, agent) - game.max_idle, False
+    before, found = learning_age(game, agent) - game.max_idle, False
     for entry in entries(game.last_used, agent):
         if entry.value < before and game.removable(game.categoriser, game, agent, entry.key):
             found = True

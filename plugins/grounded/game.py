@@ -31,7 +31,7 @@ from ..lexicon.alignment import align, grow_older, learn
 from ..lexicon.game import UNHEARD
 from ..lexicon.speech import NOTHING, interpret, is_heard, knows, prefer, produce, score
 from ..population.starting import given_states
-from .categories import CATEGORISER, METHODS, Categoriser, mark_used, prune
+from .categories import CATEGORISER, METHODS, Categoriser, count_committed, mark_used, prune
 from .scenes import MAX_DRAWS, MAX_OBJECTS, Space, draw_scene, usual_spacing
 from .worlds import WORLD
 
@@ -49,6 +49,7 @@ def play(game: Struct, speaker: int, hearer: int) -> int:
             adapt(game, speaker, meant)
     game.row.category = meant
     for agent in (speaker, hearer):
+        count_committed(game, agent)
         prune(game, agent)
     return outcome
 
@@ -154,6 +155,7 @@ class GroundedGame(LexiconGame):
         lexicon_table("category"),
         Table("last_used", (Column("category"),), "age"),
         Table("discrimination", (), "success"),
+        Table("committed", (), "games"),
     )
     columns: ClassVar = (
         Column("objects"), Column("topic"), Column("category"), Column("word", "word"),

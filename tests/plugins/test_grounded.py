@@ -277,3 +277,21 @@ def test_the_trees_have_a_block_for_each_category():
     assert drawn == sorted(label.partition(", ")[2] for label in state.agent(0).ontology)
     with pytest.raises(BadInput, match="prototypes"):
         pictures.draw_chart(ax, state, 0)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_games_played_while_committed_do_not_make_a_category_idle(game):
+    play(game, **{"game.max_idle": 100})
+    fork("whorf.db", 1, games=4000, jobs=1, **{"game.learns": False})
+    freed = fork("whorf.db", 2, games=6000, jobs=1, **{"game.learns": True}).run()
+    played = freed.played()
+    counted = np.array([played["speaker"], played["hearer"]])
+    counted[:, 2000:4000] = -1
+    used, pruned = {}, 0
+    for change in freed.audit(table="last_used"):
+        entry = change["agent"], repr(change["key"])
+        if change["cause"] == "prune":
+            assert (counted[:, used[entry] : change["step"]] == change["agent"]).sum() > 100
+            pruned += change["step"] > 4000
+        used[entry] = change["step"]
+    assert pruned

@@ -228,7 +228,7 @@ def test_committed_agents_only_grow_older(colours):
     before = {(name, a): bench.held(name, a) for name in bench.tables for a in (0, 1)}
     outcomes = [bench.play(*scene) for scene in [(RED, GREEN), (GREEN, RED), (RED, RED)]]
     assert outcomes == ["success", "unknown_word", "no_category"]
-    assert {key[0] for key in before if before[key] != bench.held(*key)} == {"age"}
+    assert {key[0] for key in before if before[key] != bench.held(*key)} == {"age", "committed"}
 
 
 # Trees
