@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import operator
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from .errors import DamagedLog
 SPAN = {"games": 2**13, "measures": 2**17}
 """Blocks end at multiples of this many steps, by what the run keeps."""
 
+_JSON = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 _HEADER = struct.Struct("<qq8s")
 _WIDTHS = {code: np.dtype(f"<{code}") for code in "BHIqd"}
 
@@ -36,7 +38,7 @@ class Changes:
 
     @property
     def columns(self) -> tuple[np.ndarray, ...]:
-        return attrs.astuple(self, recurse=False)
+        return _columns_of(self)
 
     def __len__(self) -> int:
         return len(self.step)
@@ -84,6 +86,9 @@ class Changes:
         return cls(first + np.cumsum(columns[0], dtype=np.int64), *columns[1:])
 
 
+_columns_of = operator.attrgetter(*attrs.fields_dict(Changes))  # far quicker than `astuple`
+
+
 def _narrowest(column: np.ndarray) -> str:
     if column.dtype == np.uint8 or not len(column):
         return "B"
@@ -107,7 +112,7 @@ def expand(blob: bytes) -> bytes:
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+    return _JSON.encode(value)
 
 
 def seal(*values: Any) -> str:

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 import numpy as np
 
-from .errors import BadInput, DamagedLog
+from .errors import BadInput, DamagedLog, notice
 from .formats import Material, canonical, seal, to_json
 from .story import Column, Story
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 APPLICATION_ID = int.from_bytes(b"whrf")
 VERSION = 1
+
+_T = TypeVar("_T")
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -218,6 +220,20 @@ def connect(path: Path, mode: str, timeout: float) -> "Database":
     connection = sqlite3.connect(uri, timeout=timeout, uri=True, check_same_thread=False)
     connection.isolation_level = None
     return Database(connection, recursive_triggers=False, execute_plugins=False)
+
+
+def patiently(path: Path, attempt: Callable[[], _T]) -> _T:
+    """Try until no lock stands in the way. Ctrl-C is heard only between a connection's timeouts."""
+    said = False
+    while True:
+        try:
+            return attempt()
+        except sqlite3.OperationalError as error:
+            if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+                raise
+        if not said:
+            notice(f"Waiting for another program to let go of {path}.")
+            said = True
 
 
 def is_blank(db: "Database", path: Path) -> bool:

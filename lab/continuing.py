@@ -17,7 +17,7 @@ def carry_on(
     log: Log, writer: Writer, restorer: Restorer, workers: Workers, progress: bool
 ) -> dict[int, str]:
     """Play the log's runs, whose legs are written. Returns the error of each that failed."""
-    runs = sorted(map(log.run, log.numbers), key=lambda run: run.record["repeat"])
+    runs = sorted(log, key=lambda run: run.record["repeat"])
     games = sum(run.settings["games"] - max(run.games, run.legs[-1].first - 1) for run in runs)
     tasks = (_task(run, writer, restorer) for run in runs)
     with Progress(len(runs), games, progress) as bar:
@@ -26,9 +26,9 @@ def carry_on(
 
 def concluded(log: Log, errors: dict[int, str]) -> Log:
     """Call this once the writer has finished."""
-    for record in log.records():
-        if record["parent"]:
-            check_recovered(LoggedRun(log.store, record))
+    for run in log:
+        if run.record["parent"]:
+            check_recovered(run)
     if errors:
         raise RunsFailed(log, errors)
     return log

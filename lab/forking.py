@@ -52,7 +52,7 @@ def fork_experiment(
     workers: Workers, progress: bool,
 ) -> Log:  # fmt: skip
     chosen = pick(log, run)
-    parents = [chosen.run()] if run is None else list(map(chosen.run, chosen.numbers))
+    parents = [chosen.run()] if run is None else list(chosen)
     if run is None:
         notice(f"Forking run {parents[0].number}, the latest.")
     step = None if step is None else coerce(step, int, "step")

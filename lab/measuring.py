@@ -49,7 +49,7 @@ def measure(
     own = [what] if attrs.has(what if isinstance(what, type) else type(what)) else []
     restorer = Restorer(chosen.store, [*listed(plugins), *own])
     jobs, unsuited = [], []
-    for each in map(chosen.run, chosen.numbers):
+    for each in chosen:
         try:
             choice = restorer.chooser.choose(MEASURE, "measures", [table], _game(each, restorer))
         except BadInput as error:

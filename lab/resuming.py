@@ -56,10 +56,7 @@ def resume(
 
 def _to_play(log: Log, games: int | None, named: bool) -> list[LoggedRun]:
     found, passed = [], {}
-    for record in log.records():
-        if games is None and record["status"] == "finished":
-            continue
-        run = LoggedRun(log.store, record)
+    for run in (run for run in log if games is not None or run.status != "finished"):
         reached = max(run.games, run.legs[-1].first - 1)
         if run.status == "failed":
             why = "failed, and would fail again. Mend the cause, and go on with `whorf fork`"

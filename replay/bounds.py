@@ -36,12 +36,12 @@ def check_rows(recipe: Recipe, rows: np.ndarray) -> None:
 def check_keys(recipe: Recipe, state: Changes, labels: Mapping[str, Sequence[Any]]) -> None:
     """For a game that looks things up by its keys, with no check of its own."""
     for index, table in enumerate(recipe.story.tables):
-        own = state[state.table == index]
-        for column, keys in zip(table.keys, (own.key, own.subkey), strict=False):
+        own = state.table == index
+        for column, keys in zip(table.keys, (state.key, state.subkey), strict=False):
             if column.kind == "agent":
-                _check_below("an entry", column.name, keys, recipe.settings["agents"])
+                _check_below("an entry", column.name, keys[own], recipe.settings["agents"])
             elif column.kind != "word" and (named := column.choices or labels.get(column.name)):
-                _check_below("an entry", column.name, keys, len(named))
+                _check_below("an entry", column.name, keys[own], len(named))
 
 
 def _check_below(owner: str, what: str, values: np.ndarray, count: int) -> None:

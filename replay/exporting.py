@@ -69,7 +69,7 @@ def export(
         usable.append(run.number)
         own = _merged(own, sheet.types(run))
     labels = {column_name(k, {*own, "run", "game"}): c for k, c in log.labels(records).items()}
-    labels = {name: [record[name] for record in records] for name in HEAD[:2]} | labels
+    labels = {name: [record[name] for record in records] for name in HEAD[:3]} | labels
     types = {name: set(map(type, column)) for name, column in labels.items()} | own
     written = 0
     with _opened(path, types, force) as out:

@@ -32,7 +32,7 @@ class Frame(dict[str, Any]):
     def height(self) -> int:
         return len(next(iter(self.values()), ()))
 
-    def head(self, count: int) -> "Frame":
+    def head(self, count: int = 5) -> "Frame":
         return Frame({name: column[:count] for name, column in self.items()})
 
     def rows(self, limit: int | None = None) -> list[dict[str, Any]]:

@@ -3,13 +3,14 @@
 import functools
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..kernel.errors import BadInput
+from ..kernel.schema import is_material
 from .filtering import matching
 from .frames import Frame, column_name
 from .measures import last_values, read_measures
@@ -63,6 +64,12 @@ class Log:
         self._check_numbers([number])
         return LoggedRun(self.store, read_records(self.store, [int(number)])[0])
 
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[LoggedRun]:
+        return (LoggedRun(self.store, record) for record in self.records())
+
     def describe(self) -> list[dict[str, Any]]:
         """Each run, with all its settings and the last value of each measure."""
         runs = self.records()
@@ -73,8 +80,9 @@ class Log:
 
     def runs(self) -> Frame:
         """A row for each run, with the settings that vary and the last value of each measure."""
-        shown = ("run", "game", "condition", "repeat", "games", "status", "stopped_by")
         varied = self.varied(runs := self.describe())
+        shown = ("run", *origin(runs), "game", "condition", "repeat", "games", "status")
+        shown += ("stopped_by",)
         if any(run["parent"] for run in runs):
             shown += ("parent", "forked_at")
         taken = {*shown, *varied}
@@ -109,7 +117,8 @@ class Log:
     def labels(self, runs: list[dict[str, Any]] | None = None) -> Frame:
         """For each run, what tells it from the others: condition, repeat and varied settings."""
         runs = self.records() if runs is None else runs
-        labels = Frame({name: [run[name] for run in runs] for name in ("condition", "repeat")})
+        own = (*origin(runs), "condition", "repeat")
+        labels = Frame({name: [run[name] for run in runs] for name in own})
         for key in self.varied(runs):
             value = functools.cache(lambda at, key=key: self.store.setup(at)[0].settings.get(key))
             labels[key] = [cell(value(run["setup"])) for run in runs]
@@ -147,6 +156,13 @@ class Log:
         return self.runs()._repr_html_()
 
 
+def origin(runs: Iterable[dict[str, Any]]) -> list[str]:
+    """The column `experiment`, if needed: two commands can differ in nothing but their code."""
+    return ["experiment"] * (len({run["experiment"] for run in runs}) > 1)
+
+
 def cell(value: Any) -> Any:
     """A setting as one value of a column."""
+    if is_material(value):
+        return f"data {value['material'][:12]}"
     return json.dumps(value) if isinstance(value, list | dict) else value

@@ -32,21 +32,29 @@ class Store:
         self.measure_id = functools.cache(self.measure_id)
         try:
             # Not "ro", which could not roll back what a killed writer left half done.
-            self.db = schema.connect(path, "rw", timeout=600)
+            self.db = schema.connect(path, "rw", timeout=2)
             weakref.finalize(self, self.db.close)
             self.db.conn.executescript(
                 "PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON"
             )
-            blank = schema.is_blank(self.db, path)
+            blank = schema.patiently(path, lambda: schema.is_blank(self.db, path))
         except (DamagedLog, UnicodeDecodeError) as error:
             raise self._cut_off() or self.damaged(str(error.__cause__ or error)) from error
         except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
+                raise BadInput(
+                    f"{path} was left in the middle of a write. Copy it and {path}-journal to a"
+                    " folder that you can write to."
+                ) from error
             raise BadInput(f"cannot read {path}: {error}.") from error
         if blank:
             raise BadInput(f"{path} is empty: no run has been logged in it.")
-        # SQLite would read the missing end of the last page as zeros. A log only ever grows.
-        ((pages,),), ((size,),) = self.query("PRAGMA page_count"), self.query("PRAGMA page_size")
-        if path.stat().st_size < pages * size:
+        # SQLite notices a lost page, but would read the lost end of the last one as zeros.
+        ((size,),) = self.query("PRAGMA page_size")
+        with self.at_one_moment():  # so that no writer is half way through a page
+            self.query("PRAGMA schema_version")
+            partial = path.stat().st_size % size
+        if partial:
             raise self._cut_off() or self.damaged("its last page is not whole")
 
     def _cut_off(self) -> DamagedLog | None:
@@ -65,10 +73,10 @@ class Store:
         """All the rows at once, so that no lock outlives the call to hold up a writer."""
         try:
             with self._lock:
-                return self.db.conn.execute(sql, parameters).fetchall()
+                return schema.patiently(
+                    self.path, lambda: self.db.conn.execute(sql, parameters).fetchall()
+                )
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
-                raise BadInput(f"another program has kept {self.path} locked.") from error
             raise self.damaged(str(error)) from error
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernel.errors import BadInput, suggest
 from .frames import Frame, brief, column_name
-from .log import Log, cell
+from .log import Log, cell, origin
 from .measures import by_name, read_measures
 
 
@@ -89,11 +89,12 @@ def summary(log: Log) -> Frame:
 
     With `until`, a further row, `games_to_until`, is over the runs that got there.
     """
-    rows = []
-    for setting in settings_of(log):
+    rows, settings = [], settings_of(log)
+    own = [*origin(setting.runs[0] for setting in settings), "condition"]
+    for setting in settings:
         reached = {"games_to_until": setting.reached} if setting.reached else {}
         values = {column_name(key, ["runs"]): value for key, value in setting.values.items()}
-        head = {"condition": setting.condition, **values, "runs": len(setting.runs)}
+        head = {name: setting.runs[0][name] for name in own} | values | {"runs": len(setting.runs)}
         for name, found in (setting.measures | reached).items():
             rows.append({**head, "measure": name, **attrs.asdict(found)})
     return Frame.of(rows)

@@ -18,7 +18,7 @@ Batch = dict[str, Cells]
 Types = dict[str, set[type]]
 """For each column, the types of the values that it may hold."""
 
-HEAD = ("run", "game", "condition", "repeat")
+HEAD = ("run", "experiment", "game", "condition", "repeat")
 
 
 @attrs.frozen

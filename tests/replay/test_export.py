@@ -33,7 +33,7 @@ def test_games_are_those_that_sql_gives(whorf, guessing, name):
         " JOIN settings USING (run) WHERE key = 'feedback.lambda' AND run IN (2, 3) AND step >= 5"
         " ORDER BY run, step"
     )
-    assert read(name).drop("game", "condition").rows() == expected.fetchall()
+    assert read(name).drop("experiment", "game", "condition").rows() == expected.fetchall()
     assert done.json["rows"] == 2 * 16_996
 
 
@@ -45,7 +45,11 @@ def test_measures_are_those_that_sql_gives(guessing, name):
 
 def test_changes_are_those_of_the_audit(guessing, name):
     export(guessing, "changes", name, runs=2, first=2900, last=8300)
-    rows = read(name).drop("run", "game", "condition", "repeat", "feedback.lambda").to_dicts()
+    rows = (
+        read(name)
+        .drop("run", "experiment", "game", "condition", "repeat", "feedback.lambda")
+        .to_dicts()
+    )
     changes = list(audit(guessing, 2, first=2900, last=8300))
     assert rows == [{"category": None, "word": None, **c.pop("key"), **c} for c in changes]
 
@@ -66,7 +70,7 @@ def test_a_state_has_a_column_for_each_key_and_no_formula(scripted):
     with open("out.csv", newline="") as file:
         rows = list(csv.DictReader(file))
     assert list(rows[0]) == [
-        "run", "game", "condition", "repeat", "step", "agent", "agent_label", "table", "thing",
+        "run", "experiment", "game", "condition", "repeat", "step", "agent", "agent_label", "table", "thing",
         "word", "axis", "value",
     ]  # fmt: skip
     shown = {(row["table"], row["thing"], row["axis"], row["value"]) for row in rows}
@@ -133,3 +137,14 @@ def test_a_bad_request_writes_nothing(whorf, scripted, options, message):
     result = whorf("export", scripted, *options)
     assert (result.code, os.listdir()) == (2, [])
     assert message in result.err
+
+
+def test_runs_of_two_commands_with_the_same_settings_can_be_told_apart():
+    first = run("guessing", games=10, seed=1, jobs=1, measures=["success"])
+    run("guessing", games=10, seed=1, jobs=1, measures=["success"])
+    log = open_log("whorf.db")
+    assert (len(log), [each.number for each in log]) == (2, [1, 2])
+    assert log.runs()["experiment"] == log.summary()["experiment"] == [1, 2]
+    assert log.measures()["experiment"] == [1, 1, 2, 2]
+    assert "experiment" not in first.runs()
+    assert export(first, "measures", "out.csv").columns[:2] == ["run", "experiment"]

@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import json
 import os
@@ -177,3 +178,22 @@ def test_a_log_of_the_first_format_gives_the_answers_that_it_did(whorf):
         assert len(found) == len(answer)
         for now, then in zip(found, answer, strict=True):
             assert {key: now[key] for key in then} == then
+
+
+def test_a_log_in_wal_mode_is_read_while_its_pages_are_in_the_other_file(log):
+    with contextlib.closing(sqlite3.connect(log)) as other:
+        other.execute("PRAGMA journal_mode = wal").fetchall()
+        other.execute("SELECT * FROM runs").fetchall()
+        assert run("guessing", games=5000, seed=1, log=log, jobs=1).run().games == 5000
+        assert Path("log.db-wal").stat().st_size
+
+
+def test_a_reader_says_that_it_waits_for_a_lock_and_then_goes_on(whorf, executable, log):
+    expected = whorf(*READERS[0]).out
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with contextlib.closing(sqlite3.connect(log)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with subprocess.Popen([executable, *READERS[0]], **pipes) as reader:
+            said = reader.stderr.readline()
+            other.rollback()
+            assert ("Waiting for another" in said, reader.stdout.read()) == (True, expected)
