@@ -1,6 +1,6 @@
 """Stored games, checked against their block's `game_sums`, so that a few cost little to read."""
 
-import json
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -49,14 +49,15 @@ def read_games(run: "LoggedRun", ranges: Sequence[Sequence[int]]) -> np.ndarray:
     """The games from each first step to its last. They are possible, but not yet checked."""
     story, count = run.story, sum(last + 1 - first for first, last in ranges)
     # A step that is not whole spoils its row, which is quicker than reading every step.
-    speaker, *others = (f"game.[{column.name}]" for column in story.columns)
-    found = run.store.query(
-        f"SELECT iif(typeof(step) = 'integer', {speaker}, ''), {', '.join(others)}"
-        f" FROM json_each(?) AS steps CROSS JOIN {quoted(row_table(run.recipe.game, story))} game"
-        " ON run = ? AND step > json_extract(steps.value, '$[0]') - 1"
-        " AND step <= json_extract(steps.value, '$[1]')",
-        json.dumps(ranges), run.number,
-    )  # fmt: skip
+    speaker, *others = (f"[{column.name}]" for column in story.columns)
+    sql = (
+        f"SELECT CASE typeof(step) WHEN 'integer' THEN {speaker} ELSE '' END, {', '.join(others)}"
+        f" FROM {quoted(row_table(run.recipe.game, story))}"
+        " WHERE run = ? AND step > ? AND step <= ? ORDER BY step"
+    )
+    with run.store.at_one_moment():  # one lock for all
+        parts = [run.store.query(sql, run.number, first - 1, last) for first, last in ranges]
+    found = list(itertools.chain.from_iterable(parts))
     if len(found) != count:
         raise DamagedLog(f"there are {len(found):,} games in place of {count:,}")
     codes = "".join("d" if column.kind == "number" else "q" for column in story.columns)

@@ -70,7 +70,8 @@ def block_measures(
     run, first, last = stretch
     start = last if closing else first
     rows = store.query(
-        "SELECT step, id, value FROM measure_values WHERE run = ? AND step > ? AND step <= ?",
+        "SELECT step, id, value FROM measure_values WHERE run = ? AND step > ? AND step <= ?"
+        " ORDER BY step, id",
         run, start - 1, last,
     )  # fmt: skip
     own = values = np.frombuffer(packed(rows, "ddd", "a measure"), "<f8").reshape(-1, 3)

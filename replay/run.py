@@ -50,7 +50,7 @@ class LoggedRun:
 
     @functools.cached_property
     def legs(self) -> list[Leg]:
-        rows = self.store.query("SELECT * FROM legs WHERE run = ?", self.number)
+        rows = self.store.query("SELECT * FROM legs WHERE run = ? ORDER BY leg", self.number)
         legs = [checked_leg(self.store, row) for row in rows]
         if not legs or [leg.leg for leg in legs] != list(range(1, len(legs) + 1)):
             raise self.store.damaged(f"a leg of run {self.number} has been deleted")

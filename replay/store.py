@@ -149,8 +149,10 @@ class Store:
         """Its recipe and its seal."""
         columns = "game, condition, story, row_table, parts, seal"
         found = self.query(f"SELECT {columns} FROM setups WHERE setup = ?", setup)
-        cells = self.query("SELECT key, value, type FROM setup_settings WHERE setup = ?", setup)
-        members = self.query("SELECT * FROM setup_groups WHERE setup = ?", setup)
+        cells = self.query(
+            "SELECT key, value, type FROM setup_settings WHERE setup = ? ORDER BY 1", setup
+        )
+        members = self.query("SELECT * FROM setup_groups WHERE setup = ? ORDER BY 2", setup)
         try:
             ((game, condition, story, table, parts, sealed),) = found
             groups: dict[str, list[range]] = {}

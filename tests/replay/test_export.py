@@ -70,8 +70,8 @@ def test_a_state_has_a_column_for_each_key_and_no_formula(scripted):
     with open("out.csv", newline="") as file:
         rows = list(csv.DictReader(file))
     assert list(rows[0]) == [
-        "run", "experiment", "game", "condition", "repeat", "step", "agent", "agent_label", "table", "thing",
-        "word", "axis", "value",
+        "run", "experiment", "game", "condition", "repeat", "step", "agent", "agent_label",
+        "table", "thing", "word", "axis", "value",
     ]  # fmt: skip
     shown = {(row["table"], row["thing"], row["axis"], row["value"]) for row in rows}
     assert shown >= {("shape", "'-rock", "y", "-3"), ("mood", "", "", "0.1")}
