@@ -1,27 +1,23 @@
 """Plain functions into machine code, cached on disk. Importing this module loads numba."""
 
 # pyright: reportAttributeAccessIssue=false, reportPrivateImportUsage=false, reportCallIssue=false
-import contextlib
 import functools
-import linecache
 import math
-import re
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core import event
 
 from . import calls, native
 from .calls import Compiler
-from .errors import Uncompilable, notice
-from .fragments import once_per_type
+from .errors import BadInput
+from .explaining import explained
+from .fragments import connect_environments, machine, once_per_type
 from .linking import digest, relinked
 from .strict import Exact, Strict
-from .structs import NO_FLOATS, Layout, part_of
+from .structs import Layout, part_of
 
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 _OPTIONS = {
@@ -70,19 +66,24 @@ def pointer(compiler: Compiler, mode: str, body: Any, settings: Layout, subject:
 def _wrap(
     compiler: Compiler, mode: str, template: Any, jit: Any, body: Any, *layouts: Layout
 ) -> Any:
+    if numba.config.DISABLE_JIT:
+        raise BadInput("unset NUMBA_DISABLE_JIT. To debug a rule, use --uncompiled.")
     link = functools.partial(_link, compiler, mode)
     structs = [native.type_of(layout, link) for layout in layouts]
-    key = digest((template.__name__, link(body).__qualname__, [struct.name for struct in structs]))
+    names = template.__name__, link(body).__qualname__, [struct.name for struct in structs]
+    key = digest((names, machine().magic_tuple()))
     if key not in _compiled:
         casts = dict(zip(("_first", "_second"), map(native.cast_to, structs), strict=False))
         function = FunctionType(template.__code__, {**globals(), "_body": link(body), **casts})
-        # numba names its cache files after this, so each fingerprint has files of its own.
+        # numba names its cache files after this, and locks none. So each fingerprint has files
+        # of its own, and so has each kind of processor that shares the disk.
         function.__qualname__ = f"{template.__name__}_{key}"
-        with _explained(compiler):
+        with explained(compiler, function):
             try:
                 _compiled[key] = jit(cache=True)(function)
             except (RuntimeError, OSError):  # nowhere to write the cache
                 _compiled[key] = jit()(function)
+        connect_environments()
     return _compiled[key]
 
 
@@ -96,40 +97,3 @@ def _link(linker: Compiler, mode: str, function: FunctionType) -> Any:
         copy.__qualname__ = f"{function.__name__}_{key}"
         _compiled[key] = once_per_type(numba.njit(**_BARE, **_OPTIONS[mode])(copy))
     return _compiled[key]
-
-
-class _Announcer(event.Listener):
-    def __init__(self, compiler: Compiler) -> None:
-        self.compiler = compiler
-
-    def on_start(self, event: Any) -> None:
-        if not self.compiler.announced:
-            notice("Compiling what is new in this game, its rules and measures. This is done once.")
-            self.compiler.announced = True
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-@contextlib.contextmanager
-def _explained(compiler: Compiler) -> Iterator[None]:
-    with event.install_listener("numba:run_pass", _Announcer(compiler)), warnings.catch_warnings():
-        warnings.simplefilter("ignore", numba.NumbaWarning)  # advice meant for numba's own users
-        try:
-            yield
-        except Exception as error:
-            raise Uncompilable(_where(error)) from error
-
-
-def _where(error: Exception) -> str:
-    """The author's line that numba stopped at, out of the pages that it prints."""
-    text = re.sub(r"\x1b\[\d*m", "", str(error))
-    why = f" (that {NO_FLOATS})" if NO_FLOATS in text else ""
-    for file, line in re.findall(r'File "(.+?)", line (\d+)', text):
-        path = Path(file).resolve()
-        if "numba" not in path.parts and path.parent != Path(__file__).resolve().parent:
-            code = linecache.getline(str(path), int(line)) or linecache.getline(file, int(line))
-            return f"{path.name}, line {line}: {code.strip()}{why}"
-    return next(
-        (line for line in text.splitlines() if line and "pipeline" not in line), repr(error)
-    )

@@ -7,7 +7,9 @@ written as many small functions is assembled many times over. Only the outermost
 # pyright: reportAttributeAccessIssue=false
 from typing import Any
 
-from numba.core import codegen, compiler, types
+from numba.core import codegen, compiler, registry, types
+
+_environments: dict[str, Any] = {}
 
 
 class _Fragment(codegen.JITCodeLibrary):
@@ -25,7 +27,18 @@ class _Fragment(codegen.JITCodeLibrary):
         return self
 
     def set_env(self, name: str, env: Any) -> None:
-        """There is no machine code to tell."""
+        _environments[name] = env  # there is no machine code to tell yet
+
+
+def machine() -> Any:
+    return registry.cpu_target.target_context.codegen()
+
+
+def connect_environments() -> None:
+    """Once the outermost is assembled. A `print` without its environment keeps the GIL for ever."""
+    for name, env in _environments.items():
+        if machine()._engine.get_global_value_address(name):
+            machine().set_env(name, env)
 
 
 class Inner(compiler.Compiler):

@@ -162,6 +162,8 @@ def _describe(value: Any) -> str:
         return repr(list(value.__members__.items()))
     if isinstance(value, CodeType):
         return _scan(value)[2]
+    if type(value).__module__.startswith("numba") and hasattr(value, "__wrapped__"):
+        return Linker().fingerprint(value.__wrapped__)  # such as `@vectorize`, whose repr is a name
     return re.sub(r" at 0x\w+>", ">", repr(value))
 
 

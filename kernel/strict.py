@@ -41,6 +41,20 @@ def _power(base: float, exponent: float) -> float:
     return result
 
 
+def _check_power(base: Any, exponent: Any) -> None:
+    """Raise where numba would make 0 of an integer to a negative power."""
+
+
+@overload(_check_power, jit_options={"forceinline": True})
+def _check_power_by_type(base, exponent):  # noqa: ANN001, ANN202
+    def check(base, exponent):  # noqa: ANN001, ANN202
+        if exponent < 0:
+            raise ValueError("compiled, an integer has no negative power: write 2.0 ** -n")
+
+    whole = isinstance(base, types.Integer) and isinstance(exponent, types.Integer)
+    return check if whole else lambda base, exponent: None
+
+
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
 class _Doubt(compiler_machinery.FunctionPass):
     _name = "whorf_doubt"
@@ -49,15 +63,19 @@ class _Doubt(compiler_machinery.FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:  # pyright: ignore[reportIncompatibleMethodOverride]
+        is_rule = isinstance(state.pipeline, Strict)
         for block in state.func_ir.blocks.values():
             statements, block.body = block.body, []
             for statement in statements:
                 value: Any = statement.value if isinstance(statement, ir.Assign) else None
                 kind = value.op if isinstance(value, ir.Expr) else None
                 if kind in ("binop", "inplace_binop") and value.fn in (operator.pow, operator.ipow):
-                    statement.value = _call(block, _power, value.lhs, value.rhs)
+                    if is_rule:
+                        statement.value = _call(block, _power, value.lhs, value.rhs)
+                    else:  # a game needs integers to stay integers
+                        _assign(block, _call(block, _check_power, value.lhs, value.rhs))
                 block.append(statement)
-                if kind == "call":
+                if kind == "call" and is_rule:
                     _assign(block, _call(block, _check, statement.target))
         return True
 
@@ -75,7 +93,7 @@ def _assign(block: Any, value: Any) -> Any:
     return variable
 
 
-class Strict(compiler.CompilerBase):
+class _Doubting(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Doubt, untyped_passes.TranslateByteCode)
@@ -83,7 +101,11 @@ class Strict(compiler.CompilerBase):
         return [passes]
 
 
-class Exact(Inner):
+class Strict(_Doubting):
+    """For a rule."""
+
+
+class Exact(_Doubting, Inner):
     """For a game. numba would cut a float to fit an integer field, where a `Struct` refuses."""
 
     def compile_extra(self, func: Any) -> Any:

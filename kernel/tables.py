@@ -54,9 +54,10 @@ def has(table: Struct, agent: int, key: int, subkey: int) -> bool:
 
 def put(table: Struct, agent: int, key: int, subkey: int, value: float, cause: int) -> None:
     """Set an entry. Give 0 for a key that the table does not have."""
-    if not math.isfinite(value):
+    number = 1.0 * value  # which may be an integer or a truth
+    if not math.isfinite(number):
         raise ValueError("a table holds finite numbers only")
-    _change(table, agent, key, subkey, float(value), cause)
+    _change(table, agent, key, subkey, float(number), cause)
 
 
 def remove(table: Struct, agent: int, key: int, subkey: int, cause: int) -> None:

@@ -1,8 +1,13 @@
 """What an author's Python means is what runs, or else the run says why not."""
 
 import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import attrs
+import numba
 import pytest
 from logs import games, state
 
@@ -80,17 +85,98 @@ def into_a_key(game, speaker, hearer):
     return 0
 
 
+def game_of(play, compiled=True):
+    namespace = {
+        "tables": (Table("counts_of", (Column("thing"),)),),
+        "columns": (Column("share"), Column("size", "number")),
+        "outcomes": (Outcome("met"),),
+        "causes": (Cause("count"),),
+        "defaults": {"measures": [], "games": 3},
+        "compiled": compiled,
+        "play": staticmethod(play),
+    }
+    return attrs.frozen(type("Own", (Game,), namespace))
+
+
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("slip", [into_a_column, into_a_key])
 def test_a_float_is_not_cut_to_fit_an_integer(slip, compiled):
-    namespace = {
-        "tables": (Table("counts_of", (Column("thing"),)),),
-        "columns": (Column("share"),),
-        "outcomes": (Outcome("met"),),
-        "causes": (Cause("count"),),
-        "defaults": {"measures": []},
-        "compiled": compiled,
-        "play": staticmethod(slip),
-    }
     with pytest.raises(WhorfError, match=r"0\.75"):
-        run(attrs.frozen(type("Slipping", (Game,), namespace)), games=5, seed=1)
+        run(game_of(slip, compiled))
+
+
+def undeclared(game, speaker, hearer):
+    put(game.counts_of, speaker, 0, 0, speaker < hearer, game.cause.copy)
+    return 0
+
+
+def misspelt(game, speaker, hearer):
+    game.row.shore = 1
+    return 0
+
+
+def unfinished(game, speaker, hearer):
+    put(game.counts_of, speaker, 0, 0, speaker < hearer, game.cause.count)
+    if speaker:
+        return 0
+
+
+@pytest.mark.parametrize(
+    ("slip", "said"),
+    [
+        (undeclared, r'game\.cause\.copy\); there is no field "copy"'),
+        (misspelt, 'there is no field "shore"'),
+        (unfinished, "must return an outcome on every path"),
+    ],
+)
+def test_a_game_that_does_not_compile_is_told_why(slip, said):
+    with pytest.raises(WhorfError, match=said):
+        run(game_of(slip))
+
+
+def test_an_integer_to_a_negative_power_is_not_taken_for_0():
+    def play(game, speaker, hearer):
+        game.row.size = 2 ** (2 - game.step)
+        return 0
+
+    with pytest.raises(WhorfError, match=r"(?s)at step 3.*write 2\.0 \*\* -n"):
+        run(game_of(play))
+
+
+def test_an_edit_to_a_vectorized_helper_takes_effect():
+    for factor in 1.0, 2.0:
+        scaled = numba.vectorize(lambda value: value * factor)  # noqa: B023
+
+        def play(game, speaker, hearer):
+            game.row.size = scaled(1.5)  # noqa: B023
+            return 0
+
+        assert list(run(game_of(play)).run().played()["size"]) == [1.5 * factor] * 3
+
+
+PRINTING = """
+from test_authors_code import game_of, run
+
+def play(game, speaker, hearer):
+    print("step", game.step)
+    return 0
+
+run(game_of(play))
+"""
+
+
+def test_a_compiled_game_can_print_and_a_cut_off_cache_is_named():
+    Path("printing.py").write_text(PRINTING)
+    here = Path(__file__).parent
+    env = {"NUMBA_CACHE_DIR": "cache", "PYTHONPATH": f"{here}{os.pathsep}{here.parent}"}
+
+    def script():
+        command = [sys.executable, "printing.py"]
+        return subprocess.run(
+            command, env=os.environ | env, capture_output=True, text=True, timeout=300
+        )
+
+    assert script().stdout == "step 1\nstep 2\nstep 3\n"
+    for file in Path("cache").rglob("*.nbc"):
+        file.write_bytes(b"")
+    assert "cut off. Delete cache" in script().stderr
