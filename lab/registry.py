@@ -2,12 +2,9 @@
 
 import importlib
 import importlib.metadata
-import linecache
 import os
 import pkgutil
-import re
-import sys
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,6 +16,7 @@ from .. import plugins as built_in
 from ..kernel import BadInput, Game, Kind, notice, suggest
 from ..kernel.calls import failure
 from ..kernel.parts import GAME, MEASURE
+from .own_code import load_file
 
 BUILT_IN = "built in"
 PICTURE = Kind("picture", "register_pictures", methods=("draw",))
@@ -84,15 +82,6 @@ class Registry:
                 origin = self._origins[id(each.plugin)]
                 notice(f'{origin}: no game has a hook "{hook}". {suggest(hook, known)}')
 
-    def warn_of_unused(self, used: Container[type]) -> None:
-        """Naming a file chooses none of its parts, so the results may be taken for theirs."""
-        offered = [(kind, offer) for kind in self.kinds() for offer in self.offers(kind)]
-        for origin in (self._origins[id(file)] for file in self.files):
-            own = [(kind, offer) for kind, offer in offered if offer.origin == origin]
-            if own and not any(offer.part in used for _, offer in own):
-                choice = f"{own[0][0].name}={own[0][1].name}"
-                notice(f"No run uses anything of {origin}. Choose a part, as in --set {choice}.")
-
     def games(self) -> list[Offer]:
         """The guessing game first, as it is the default."""
         found = (offer for offer in self.offers(GAME) if issubclass(offer.part, Game))
@@ -125,7 +114,8 @@ class Registry:
             origin = self._origins[id(each.plugin)]
             try:
                 parts: Any = each.function()
-                if not all(isinstance(n, str) and isinstance(p, type) for n, p in parts.items()):
+                pairs = parts.items() if isinstance(parts, Mapping) else [(None, None)]
+                if not all(isinstance(n, str) and isinstance(p, type) for n, p in pairs):
                     raise TypeError(f"{hook} must return {{name: class}}, not {parts!r}")
             except Exception as error:
                 self.broken.append(origin)
@@ -170,33 +160,3 @@ class Registry:
 
 def suits(part: type, game: type) -> bool:
     return issubclass(game, getattr(part, "for_game", Game))
-
-
-def load_file(path: Path) -> ModuleType:
-    """Run a plugin file from its text. Python's bytecode cache can miss an edit within a second."""
-    try:
-        text = importlib.util.decode_source(path.read_bytes())  # pyright: ignore
-    except (OSError, UnicodeError, SyntaxError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "save it as UTF-8"
-        raise BadInput(f"cannot read the plugin {path}: {reason}.") from error
-    file, folder = str(path.resolve()), path.resolve().parent
-    module = ModuleType("whorf_plugin_" + re.sub(r"\W", "_", path.stem))
-    module.__file__, sys.modules[module.__name__] = file, module
-    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
-    before = set(sys.modules)
-    sys.path.append(str(folder))  # as for a script, it may import its neighbours
-    sys.dont_write_bytecode, wrote = True, sys.dont_write_bytecode
-    try:
-        importlib.invalidate_caches()
-        exec(compile(text, file, "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit) as error:
-        if error.__traceback__:
-            error = error.with_traceback(error.__traceback__.tb_next)
-        raise BadInput(str(failure(f"the plugin {path}", error))) from error
-    finally:
-        sys.path.remove(str(folder))
-        sys.dont_write_bytecode = wrote
-        for name in set(sys.modules) - before:  # so that an edit to a neighbour takes effect too
-            if Path(getattr(sys.modules[name], "__file__", None) or "/").parent == folder:
-                del sys.modules[name]
-    return module

@@ -9,21 +9,20 @@ import linecache
 import marshal
 import pickle
 import secrets
-import site
 import sys
-import sysconfig
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType
 from typing import Any
 
 import cloudpickle
 
 from .. import kernel, plugins
 from ..kernel import BadInput
-from ..kernel.calls import Compiler
+from ..kernel.calls import Compiler, methods_of
 from .advancing import BUILDING, MOMENT, ROOM, Played, Task, Turn, advance, build
+from .own_code import own_modules
 
 _LONGEST = 10.0  # seconds that a worker may keep what it has played
 _PARCELS_PER_COMPILER = 1000  # a compiler remembers each copy of a function that it has met
@@ -40,7 +39,8 @@ class Packer:
 
     def __init__(self) -> None:
         self._command, self._count = secrets.token_hex(8), 0
-        self._own = _own_modules()
+        self._own = own_modules()
+        self._compiler = Compiler()
 
     def pack(self, tasks: Sequence[Task]) -> Parcel:
         already = cloudpickle.list_registry_pickle_by_value()
@@ -49,7 +49,7 @@ class Packer:
             cloudpickle.register_pickle_by_value(module)
         try:
             pickler = _Pickler(data := io.BytesIO())
-            pickler.dump(tasks)
+            pickler.dump((tasks, self._installed(tasks)))
             pickle.dump({file: linecache.getlines(file) for file in pickler.files}, data)
         except Exception as error:
             raise BadInput(f"a part uses something that cannot go to a worker: {error}.") from error
@@ -59,6 +59,24 @@ class Packer:
         self._count += 1
         compiler = f"{self._command} {self._count // _PARCELS_PER_COMPILER}"
         return release(), compiler, data.getvalue()
+
+    def _installed(self, tasks: Sequence[Task]) -> dict[type, list[str]]:
+        """The parts of installed plugins, of which a worker may have another release."""
+        setups = {id(task.setup): task.setup for task in tasks}.values()
+        parts = [part for setup in setups for part in setup.measures.values()]
+        for group in (group for setup in setups for group in setup.groups):
+            parts += group.game, *group.parts.values()
+        own = {"__main__", *(module.__name__ for module in self._own)}
+        return {
+            part: _code_of(part, self._compiler)
+            for part in set(map(type, parts))
+            if part.__module__ in sys.modules and part.__module__ not in own
+            and not part.__module__.startswith("whorf.") and "<locals>" not in part.__qualname__
+        }  # fmt: skip
+
+
+def _code_of(part: type, compiler: Compiler) -> list[str]:
+    return [compiler.fingerprint(method) for method in methods_of(part)]
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -75,19 +93,6 @@ class _Pickler(cloudpickle.Pickler):
         return marshal.loads, (marshal.dumps(obj),)
 
 
-def _own_modules() -> list[ModuleType]:
-    """Plugin files, and whatever else was imported from outside the installed packages."""
-    installed = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType and module.__name__ == name
-        and name.partition(".")[0] not in ("whorf", "__main__")
-        and (file := vars(module).get("__file__"))
-        and (name.startswith("whorf_plugin_") or not file.startswith(installed))
-    ]  # fmt: skip
-
-
 @functools.cache
 def release() -> str:
     """With a digest of the code that plays, as two checkouts can share a version number."""
@@ -95,8 +100,10 @@ def release() -> str:
     for package in kernel, plugins:
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
             code.update(path.read_text(encoding="utf-8").encode())
-    python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
-    return f"whorf {importlib.metadata.version('whorf')} (code {code.hexdigest()[:8]}, {python})"
+    version = importlib.metadata.version  # NumPy's draws may change with its second number
+    beneath = [f"{name} {version(name).rpartition('.')[0]}" for name in ("numpy", "numba")]
+    beneath.append(f"Python {sys.version_info.major}.{sys.version_info.minor}")
+    return f"whorf {version('whorf')} (code {code.hexdigest()[:8]}, {', '.join(beneath)})"
 
 
 def mismatch(worker: str, theirs: str, ours: str) -> BadInput:
@@ -131,7 +138,11 @@ def _unpack(parcel: Parcel) -> tuple[list[Task], Compiler]:
     if sender != release():
         raise mismatch("a worker", release(), sender)
     with BUILDING:  # unpickling a class that is already here replaces its methods
-        tasks = pickle.load(stream := io.BytesIO(data))
+        tasks, installed = pickle.load(stream := io.BytesIO(data))
+        for part, code in installed.items():
+            if _code_of(part, _compiler(compiler)) != code:
+                name = f"{part.__module__}.{part.__name__}"
+                raise mismatch("a worker", f"one version of {name}", "another")
         for file, lines in pickle.load(stream).items():  # for tracebacks
             linecache.cache[file] = 0, None, lines, file
         return tasks, _compiler(compiler)

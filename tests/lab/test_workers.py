@@ -356,6 +356,24 @@ def test_a_worker_that_joins_later_checks_the_version_too():
         run("guessing", executor=Older())
 
 
+def test_a_worker_with_another_release_of_an_installed_rule_is_refused(tmp_path, monkeypatch):
+    Path("a_rule-1.0.dist-info").mkdir()
+    Path("a_rule.py").write_text(
+        "import attrs\nGAIN = 0.15\n@attrs.frozen\nclass Rule:\n def update(self, use): return GAIN"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    import a_rule
+
+    class Newer(Inline):
+        def submit(self, work, parcel):
+            a_rule.GAIN = 0.25
+            return super().submit(work, parcel)
+
+    run("guessing", update=a_rule.Rule(), games=10, executor=Inline())
+    with pytest.raises(WhorfError, match=r"version of a_rule\.Rule"):
+        run("guessing", update=a_rule.Rule(), games=10, executor=Newer())
+
+
 def test_a_log_that_cannot_fit_is_refused_and_one_that_can_is_not(whorf, monkeypatch):
     sweep = "run", "guessing", "--set=games=100000", "--set=seed=1"
     assert whorf(*sweep, "-o", "real.db").code == 0
