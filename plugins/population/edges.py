@@ -107,6 +107,9 @@ class Edges(FromTable):
         else:
             ends = [0, 1]
         sources, targets = map(table.text, ends)
+        labels = {*sources, *targets}  # pandas writes 1 as 1.0 in a column that has held a gap
+        for label in sorted(each for each in labels if each[-2:] == ".0" and each[:-2] in labels):
+            raise BadInput(f'{table.source} has both "{label[:-2]}" and "{label}". Keep to one.')
         for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
             if source.casefold() in _SOURCE and target.casefold() in _TARGET:
                 raise BadInput(

@@ -1,6 +1,7 @@
 """Starting from a state that `whorf export LOG state` wrote, or that was typed like one."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -87,9 +88,32 @@ class StateTable(FromTable, Telling):
         order = order[tables[order] >= 0]
         for row in order[1:][(np.diff(keys[:, order]) == 0).all(axis=0)][:1]:
             raise BadInput(f"{self._place(row)} repeats an entry of its agent. Keep one.")
+        self._warn_of_shared_words(stage)
         wanted = self._matched(stage, members, agents)
         spans = np.searchsorted(agents[order], np.c_[wanted, wanted + 1])
         return Endowment(entries[order], spans, present)
+
+    def _warn_of_shared_words(self, stage: Stage) -> None:
+        """A name comes from the step of invention, so unrelated runs often coin the same one."""
+        starts: Any = (group.parts.get(START.name) for group in stage.setup.groups)
+        for other in itertools.takewhile(lambda start: start is not self, starts):
+            apart = isinstance(other, StateTable) and other._origin != self._origin
+            if apart and (shared := sorted(self._coined & other._coined)):
+                self.tell_once(
+                    "shared",
+                    f"{other.source} and {self.source} share the word(s) {_some(shared)}. Runs"
+                    " often coin the same names by chance: rename any that are unrelated.",
+                )
+
+    @property
+    def _origin(self) -> tuple[str, list[str]]:
+        return self.source, self._columns.get("run", ([], None))[0]
+
+    @property
+    def _coined(self) -> set[str]:
+        """The words of an exported state. In a typed one, a shared word is meant."""
+        exported = {"run", "word"} <= self._columns.keys()
+        return set(self._columns["word"][0]) - {""} if exported else set()
 
     def _tables(self, stage: Stage) -> np.ndarray:
         """Each row's table, or −1 for one that is left out."""

@@ -218,6 +218,7 @@ def test_labels_name_the_members_of_a_group_and_reach_the_audit(whorf):
         (CLEAN + "bob,dee,-1\n", {}, 'row 6, column "weight" is negative'),
         (CLEAN + "bob,dee,NA\n", {}, 'row 6, column "weight" holds "NA"'),
         ("source,target\na,b\nsource,target\nb,c\n", {}, "row 3 looks like a header"),
+        ("source,target\n1,2.0\n2,3.0\n3,1.0\n", {}, 'has both "1" and "1.0"'),
         (CLEAN + "bob,,1\n", {}, 'row 6, column "target" is empty'),
         (CLEAN, {"game.pairing": "round-robin"}, "cannot honour the network's weights"),
         (CLEAN, {"groups.a.members": ["zed"]}, 'no agent has the label "zed"'),

@@ -113,6 +113,17 @@ def test_one_run_is_chosen_from_an_export_of_several(whorf):
     assert lexicons(chosen) == [agent.lexicon for agent in log.run(1).state().agents]
 
 
+@pytest.mark.parametrize(("second", "told"), [(1, False), (2, True)])
+def test_a_name_that_two_exported_runs_both_coined_is_pointed_out(whorf, capsys, second, told):
+    run("naming", games=1, repeats=2, seed=1, jobs=1)  # each coins the word of step 1
+    whorf("export", "whorf.db", "state", "-o", "state.csv")
+    starts = ({"use": "table", "path": "state.csv", "run": number} for number in (1, second))
+    play(
+        agents=20, groups={n: {"agents": 10, "start": s} for n, s in zip("ab", starts, strict=True)}
+    )
+    assert ("share the word" in capsys.readouterr().err) == told
+
+
 def test_what_a_new_run_cannot_use_is_left_out_with_a_notice(whorf, capsys):
     play(games=50, **{"game.turnover_every": 5})
     whorf("export", "whorf.db", "state", "-o", "state.csv")
