@@ -1,5 +1,6 @@
 """The log's tables and views, and what their rows hold. docs/log-format.md explains them."""
 
+import functools
 import hashlib
 import json
 import sqlite3
@@ -106,12 +107,15 @@ class Recipe:
 
     @property
     def parts_json(self) -> dict[str, Any]:
-        return {key: attrs.asdict(source) for key, source in sorted(self.parts.items())}
+        return {key: _as_json(source) for key, source in sorted(self.parts.items())}
 
     def seal(self, story: str) -> str:
         """`story` is the digest of the story's material."""
         settings = sorted(self.settings.items())
         return seal(self.game, self.condition, settings, self.group_rows, story, self.parts_json)
+
+
+_as_json = functools.lru_cache(256)(attrs.asdict)
 
 
 @attrs.frozen

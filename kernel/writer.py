@@ -38,12 +38,15 @@ class Writer:
         self._error: BaseException | None = None
         self._row_table = functools.cache(self._row_table)
         self._measure_id = functools.cache(self._measure_id)
+        self._declare = functools.cache(self._declare)
         self._stored: set[str] = set()
         with self._explained():
             self.db = schema.connect(path, "rwc", timeout=2)
             self._patiently(lambda: schema.is_blank(self.db, path))
             self.db.execute("PRAGMA page_size = 16384")  # takes effect in a new file only
-            self.db.execute("PRAGMA cache_spill = OFF")  # so that readers wait for commits alone
+            # In pages, and not a multiple of 256, which SQLite reads as "off". A spill locks
+            # readers out until the commit, so only the plan of a huge sweep should need one.
+            self.db.execute("PRAGMA cache_spill = 4001")
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -79,16 +82,8 @@ class Writer:
 
     def add_setup(self, recipe: Recipe) -> tuple[int, str]:
         """Its number, and its seal."""
-        story, table = _story_material(recipe.story), schema.row_table(recipe.game, recipe.story)
-        self.store([story, *recipe.materials])
-        if table not in self.db.table_names():
-            others = self.db.execute(
-                "SELECT row_table, data FROM setups JOIN materials ON digest = story"
-                " WHERE game = ? GROUP BY row_table ORDER BY min(setup)",
-                [recipe.game],
-            ).fetchall()
-            stories = {name: Story.from_json(Material(expand(data)).value) for name, data in others}
-            schema.declare_rows(self.db, recipe.game, recipe.story, stories)
+        story, table = self._declare(recipe.game, recipe.story)
+        self.store(recipe.materials)
         sealed = recipe.seal(story.digest)
         row = recipe.game, recipe.condition, story.digest, table, to_json(recipe.parts_json), sealed
         setup = self._insert("setups", [(None, *row)])
@@ -98,6 +93,20 @@ class Writer:
         self._insert("setup_settings", cells)
         self._insert("setup_groups", [(setup, *group) for group in recipe.group_rows])
         return setup, sealed
+
+    def _declare(self, game: str, story: Story) -> tuple[Material, str]:
+        """The story as it is stored, and the table for its games."""
+        material, table = Material.of(story.to_json()), schema.row_table(game, story)
+        self.store([material])
+        if table not in self.db.table_names():
+            others = self.db.execute(
+                "SELECT row_table, data FROM setups JOIN materials ON digest = story"
+                " WHERE game = ? GROUP BY row_table ORDER BY min(setup)",
+                [game],
+            ).fetchall()
+            stories = {name: Story.from_json(Material(expand(data)).value) for name, data in others}
+            schema.declare_rows(self.db, game, story, stories)
+        return material, table
 
     def next_run(self) -> int:
         return self._next("legs", "run")
@@ -233,8 +242,3 @@ class Writer:
             steps, ids = table[:, :2].T.astype(np.int64)
             insert_columns(self.db.conn, "measure_values", run, None, (steps, ids, table[:, 2]))
         return table
-
-
-@functools.lru_cache
-def _story_material(story: Story) -> Material:
-    return Material.of(story.to_json())

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -55,6 +56,8 @@ def main() -> None:
 def launch() -> None:
     """`main`, in a process of its own, which spends most of a short command on imports."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and they spin as they start
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no λ
+        sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # or the exit would sweep all that numba has loaded
     main()

@@ -1,5 +1,6 @@
-"""The progress bar. It shows on a terminal or in a notebook, and never in a pipe."""
+"""The progress bar. It shows on a terminal or in a notebook with widgets, and never in a pipe."""
 
+from importlib.util import find_spec
 from typing import Self
 
 from ..kernel.parts import Setup
@@ -12,6 +13,7 @@ class Progress:
         from rich.console import Console
 
         console = Console(stderr=True)
+        live = find_spec("ipywidgets") if console.is_jupyter else console.is_terminal
         self._runs, self._ended, self._games, self._played = runs, 0, games, 0
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}"),
@@ -21,7 +23,7 @@ class Progress:
             console=console,
             transient=True,
             redirect_stdout=False,
-            disable=not (shown and (console.is_terminal or console.is_jupyter)),
+            disable=not (shown and live),
             refresh_per_second=5,
         )
         self._task = self._bar.add_task(f"0 of {runs:,} runs", total=games)

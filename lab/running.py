@@ -48,6 +48,8 @@ def run(
 
     With `compiled=False`, rules run as Python, so that `breakpoint()` works inside one.
     """
+    if not isinstance(log, str | os.PathLike) or "output" in settings:
+        raise BadInput('name the file for the games as log="study.db".')
     if experiment is None:
         experiment = settings.pop("game") if "game" in settings else HEADLINE
     plan = gather(experiment, settings)
@@ -62,7 +64,7 @@ def run_experiment(
         plan = Plan(experiment, seed, compiled)
     except BadInput as error:
         raise BadInput(f"{experiment.file}: {error}") if experiment.file else error from None
-    check_room(path, ((each.setup, each.recipe.story, each.repeats) for each in plan.settings))
+    check_room(path, ((each.setup, each.story, each.repeats) for each in plan.settings))
     workers.check()
     with Writer(path) as writer:
         with writer.transaction():
@@ -70,7 +72,7 @@ def run_experiment(
             reserved = _reserve(plan, writer, first)
         if any(each.seed == seed for each in plan.settings):
             notice(f"No seed was given, so this one was drawn: {seed}")
-        games = sum(each.setup.games * each.repeats for each in plan.settings)
+        games = sum(each.games * each.repeats for each in plan.settings)
         with Progress(plan.runs, games, progress and compiled) as bar:
             errors = play(_by_repeat(reserved), writer, plan.compiler, workers, bar)
     played = Log(open_log(path).store, range(first, first + plan.runs))
@@ -110,5 +112,5 @@ def _by_repeat(reserved: Sequence[_Reserved]) -> Iterator[Task]:
     repeat = 0
     while reserved := [place for place in reserved if repeat < place.planned.repeats]:
         for place in reserved:
-            yield Task(place.leg(repeat), place.planned.setup, story=place.planned.recipe.story)
+            yield Task(place.leg(repeat), place.planned.setup, story=place.planned.story)
         repeat += 1

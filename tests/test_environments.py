@@ -59,3 +59,8 @@ def test_a_terminal_gets_a_progress_bar_and_a_curve(executable):
     assert child.wait() == 0
     assert "of 3 runs" in shown.decode()
     assert any("\u2801" <= letter <= "\u28ff" for letter in shown.decode())
+
+
+def test_an_output_that_has_no_greek_gets_an_escape(process):
+    result = process("plugins", "list", "feedback", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (result.code, "\\u03bb" in result.out) == (0, True)
