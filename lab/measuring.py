@@ -43,7 +43,7 @@ def measure(
     `what` is a measure's name, class or object, and `settings` are its own. It is stored under
     `name`, by default its own. Steps that already have it are left as they are.
     """
-    chosen = pick(log, run)
+    chosen = pick(log, run).some()
     table = as_table(what, "measures") | as_table(settings, "measures")
     name = table.pop("name", name)
     own = [what] if attrs.has(what if isinstance(what, type) else type(what)) else []

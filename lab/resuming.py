@@ -34,7 +34,7 @@ def resume(
     Their games and states are those of runs that were never stopped. Parts that are not built in
     or installed must be in `plugins`, as files, modules, classes or objects.
     """
-    chosen, workers = pick(log, run), Workers(jobs, scheduler, executor)
+    chosen, workers = pick(log, run).some(), Workers(jobs, scheduler, executor)
     if games is not None:
         games = Plain(games=coerce(games, int, "games")).games
     runs = _to_play(chosen, games, named=run is not None)

@@ -65,7 +65,7 @@ def verify(
 
     Only `rerun` needs the code of the runs' parts, and loads `plugins`.
     """
-    chosen = pick(log, run)
+    chosen = pick(log, run).some()
     checker, runs = Checker(chosen.store), []
     restorer = Restorer(chosen.store, plugins) if rerun else None
     checker.check_log()

@@ -13,7 +13,7 @@ from ..kernel.errors import BadInput
 from ..kernel.schema import is_material
 from .filtering import matching
 from .frames import Frame, column_name
-from .measures import last_values, read_measures
+from .measures import check_known, last_values, read_measures
 from .records import count_runs, read_records
 from .run import LoggedRun
 from .store import Store
@@ -37,6 +37,12 @@ class Log:
         self._check_numbers(chosen.numbers)
         return chosen
 
+    def some(self) -> "Log":
+        """Itself, for work that would mean nothing on a choice of no runs."""
+        if self.chosen == []:
+            raise BadInput(f"no run of {self.path} matches.")
+        return self
+
     def where(self, *filters: str, status: str | None = None) -> "Log":
         """Just the runs that pass every test of a setting, or of a measure's last value.
 
@@ -47,10 +53,6 @@ class Log:
             return self
         return Log(self.store, matching(self.describe(), filters))
 
-    def check(self) -> None:
-        """Each reader checks what it reads. This checks the runs' plans and ends."""
-        self.records()
-
     @property
     def numbers(self) -> list[int]:
         return list(range(1, count_runs(self.store) + 1)) if self.chosen is None else self.chosen
@@ -58,9 +60,7 @@ class Log:
     def run(self, number: int | None = None) -> LoggedRun:
         """By default, the latest."""
         if number is None:
-            if self.chosen == []:
-                raise BadInput(f"no run of {self.path} matches.")
-            number = max(self.numbers, default=1)
+            number = max(self.some().numbers, default=1)
         self._check_numbers([number])
         return LoggedRun(self.store, read_records(self.store, [int(number)])[0])
 
@@ -100,6 +100,8 @@ class Log:
             known |= {n: self.store.measure_name(n) for n in set(rows[:, 1].tolist())}
             wanted = [number for number, name in known.items() if name in names]
             values.append(rows[np.isin(rows[:, 1], wanted)] if names else rows)
+        for name in names:
+            check_known(self.store, name)
         counts = [len(rows) for rows in values]
         step, number, value = np.concatenate([np.empty((0, 3)), *values]).T
         frame = Frame(run=np.repeat(np.array([run["run"] for run in runs], int), counts))
@@ -145,7 +147,7 @@ class Log:
     def _check_numbers(self, numbers: Iterable[int]) -> None:
         ((last,),) = self.store.query("SELECT cast(max(run) AS INTEGER) FROM legs")
         for number in numbers:
-            if not 1 <= number <= (last or 0):
+            if not 1 <= number <= (last or 0) or number % 1:
                 held = f"its runs are 1 to {last}" if count_runs(self.store) else "it has none"
                 raise BadInput(f"{self.path} has no run {number}: {held}.")
 

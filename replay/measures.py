@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..kernel.checksums import measures_sum
-from ..kernel.errors import DamagedLog
+from ..kernel.errors import BadInput, DamagedLog, suggest
 from ..kernel.schema import LaterMeasure
 from .store import Store, packed
 
@@ -58,6 +58,12 @@ def by_name(store: Store, values: np.ndarray) -> dict[str, np.ndarray]:
     """Each measure's rows of (step, value)."""
     ids = values[:, 1]
     return {store.measure_name(n): values[ids == n, ::2] for n in sorted(set(ids.tolist()))}
+
+
+def check_known(store: Store, name: str) -> None:
+    """Ask after reading values, which tells a name that was lost from one that never was."""
+    if name not in (known := store.measure_names()):
+        raise BadInput(f'{store.path} has no measure "{name}". {suggest(name, known)}')
 
 
 def block_measures(

@@ -7,10 +7,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..kernel.errors import BadInput, suggest
 from .frames import Frame, brief, column_name
 from .log import Log, cell, origin
-from .measures import by_name, read_measures
+from .measures import by_name, check_known, read_measures
 
 
 @attrs.frozen
@@ -116,12 +115,10 @@ class Curve:
 
 def curve(log: Log, setting: Setting, measure: str) -> Curve:
     """A measure over the setting's finished runs, at the steps that all still playing share."""
-    known = log.store.measure_names()
-    if measure not in known:
-        raise BadInput(f'{log.path} has no measure "{measure}". {suggest(measure, known)}')
     whole = [(run["run"], 0, run["games"]) for run in setting.finished]
     found = (by_name(log.store, values) for values in read_measures(log.store, whole))
     series = [each[measure].T for each in found if measure in each]
+    check_known(log.store, measure)
     if not series:
         return Curve(np.empty(0), np.empty((0, 0)), False)
     steps = max((steps for steps, _ in series), key=lambda steps: steps[-1])

@@ -5,8 +5,9 @@ import attrs
 import pytest
 from logs import cut, digests, sql
 
+from whorf.kernel import BadInput
 from whorf.kernel.formats import Changes, compress, expand, snapshot_seal
-from whorf.lab import fork, measure, resume, run, verify
+from whorf.lab import fork, measure, open_log, resume, run, verify
 
 SETTINGS = {"games": 20_005, "seed": 3, "jobs": 1, "feedback.lambda": 0.0, "world": "random"}
 FIRST, SECOND, THIRD, ALL = (0, 8192), (8193, 16384), (16385, 20_005), (0, 20_005)
@@ -181,6 +182,12 @@ def test_the_measures_of_an_old_end_are_still_checked():
     assert digests()
     sql("UPDATE measure_values SET value = 0 WHERE step = 8192")
     assert (verify("whorf.db").faults[0].first, verify("whorf.db").faults[0].last) == FIRST
+
+
+@pytest.mark.parametrize("work", [verify, resume, lambda log: measure(log, "success_rate")])
+def test_a_choice_of_no_runs_is_refused_and_not_called_sound_or_finished(original, work):
+    with pytest.raises(BadInput, match=r"no run of .* matches"):
+        work(open_log(original).where("success > 2"))
 
 
 class Dial:

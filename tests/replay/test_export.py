@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from whorf.kernel import BadInput
 from whorf.lab import audit, diff, export, open_log, run
 from whorf.plugins.tables import read_table
 
@@ -148,3 +149,10 @@ def test_runs_of_two_commands_with_the_same_settings_can_be_told_apart():
     assert log.measures()["experiment"] == [1, 1, 2, 2]
     assert "experiment" not in first.runs()
     assert export(first, "measures", "out.csv").columns[:2] == ["run", "experiment"]
+
+
+def test_a_misspelt_measure_or_half_a_run_is_refused(guessing):
+    with pytest.raises(BadInput, match='Did you mean "success"'):
+        open_log(guessing).measures("sucess")
+    with pytest.raises(BadInput, match=r"has no run 1\.5"):
+        open_log(guessing).run(1.5)

@@ -22,6 +22,8 @@ READERS = [
     ("audit", "log.db", "--run", 1, "--agent", 3),
     ("diff", "log.db", 1, 3),
 ]
+# Permissions bind the superuser only once it has given up overriding them.
+UNPRIVILEGED = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
 
 
 @pytest.fixture
@@ -38,13 +40,13 @@ def test_reading_changes_nothing(whorf, log):
 
 
 def test_reading_works_in_a_read_only_folder(whorf, executable, log):
-    # Permissions bind the superuser only once it has given up overriding them.
-    plain = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
     log.chmod(0o444)
     Path().chmod(0o555)
     try:
-        assert subprocess.run([*plain, "touch", "file"], capture_output=True).returncode
-        done = subprocess.run([*plain, executable, *map(str, READERS[3])], capture_output=True)
+        assert subprocess.run([*UNPRIVILEGED, "touch", "file"], capture_output=True).returncode
+        done = subprocess.run(
+            [*UNPRIVILEGED, executable, *map(str, READERS[3])], capture_output=True
+        )
     finally:
         Path().chmod(0o755)
     assert done.stdout.decode() == whorf(*READERS[3]).out
@@ -197,3 +199,18 @@ def test_a_reader_says_that_it_waits_for_a_lock_and_then_goes_on(whorf, executab
             said = reader.stderr.readline()
             other.rollback()
             assert ("Waiting for another" in said, reader.stdout.read()) == (True, expected)
+
+
+def test_a_half_written_log_that_cannot_be_rolled_back_says_what_to_do(executable, log):
+    script = """
+import os, sqlite3
+db = sqlite3.connect("log.db")
+db.execute("PRAGMA cache_size = 1")
+db.execute("DELETE FROM blocks WHERE run > 0")
+db.execute("UPDATE measure_values SET value = 0")
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    log.chmod(0o444)
+    done = subprocess.run([*UNPRIVILEGED, executable, *READERS[0]], capture_output=True, text=True)
+    assert "left in the middle of a write" in done.stderr
