@@ -33,12 +33,9 @@ def table(head, rows):
 
 
 def setting_rows(part, prefix=""):
-    """A row for each setting that users give. Those that whorf fills in are left out."""
     fields, rows = fields_of(part), []
     for setting in settings_of(part):
         name, text = setting["name"], setting["description"]
-        if text.startswith("Filled in"):
-            continue
         if get_origin(kind := type_of(part, fields[name])) is Literal:
             text += f" One of {listed(get_args(kind))}."
         text += "".join(mark for key, mark in MARKS.items() if key in fields[name].metadata)
