@@ -14,7 +14,7 @@ from . import calls, native
 from .calls import Compiler
 from .errors import BadInput
 from .explaining import explained
-from .fragments import connect_environments, machine, once_per_type
+from .fragments import Outer, connect_environments, machine, once_per_type
 from .linking import digest, relinked
 from .strict import Exact, Strict
 from .structs import Layout, part_of
@@ -53,7 +53,7 @@ def _answer(settings: int, subject: int) -> float:
 
 def entry(compiler: Compiler, mode: str, body: Any, layout: Layout) -> Callable[[int], None]:
     """`body(struct)`, to be called from Python with the struct's address. It frees the GIL."""
-    jit = functools.partial(numba.njit, "void(int64)", nogil=True, no_cfunc_wrapper=True)
+    jit = functools.partial(numba.njit, "void(int64)", nogil=True, no_cfunc_wrapper=True, pipeline_class=Outer)
     return _wrap(compiler, mode, _enter, jit, body, layout)
 
 

@@ -7,6 +7,7 @@ written as many small functions is assembled many times over. Only the outermost
 # pyright: reportAttributeAccessIssue=false
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core import codegen, compiler, registry, types
 
 _environments: dict[str, Any] = {}
@@ -45,6 +46,24 @@ class Inner(compiler.Compiler):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _Fragment(self.state.targetctx.codegen(), "fragment")
+
+
+class _Loop(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """Once, not twice. A game's loops are a few entries long, so unrolling only slows them."""
+        options = llvm.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
+class Outer(compiler.Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _Loop(machine(), "loop")
+        self.state.library.enable_object_caching()
 
 
 def once_per_type(function: Any) -> Any:
