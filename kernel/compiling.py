@@ -53,7 +53,9 @@ def _answer(settings: int, subject: int) -> float:
 
 def entry(compiler: Compiler, mode: str, body: Any, layout: Layout) -> Callable[[int], None]:
     """`body(struct)`, to be called from Python with the struct's address. It frees the GIL."""
-    jit = functools.partial(numba.njit, "void(int64)", nogil=True, no_cfunc_wrapper=True, pipeline_class=Outer)
+    jit = functools.partial(
+        numba.njit, "void(int64)", nogil=True, no_cfunc_wrapper=True, pipeline_class=Outer
+    )
     return _wrap(compiler, mode, _enter, jit, body, layout)
 
 

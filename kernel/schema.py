@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import sqlite3
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -228,14 +229,14 @@ def connect(path: Path, mode: str, timeout: float) -> "Database":
 
 def patiently(path: Path, attempt: Callable[[], _T]) -> _T:
     """Try until no lock stands in the way. Ctrl-C is heard only between a connection's timeouts."""
-    said = False
+    said, deadline = False, time.monotonic() + 2
     while True:
         try:
             return attempt()
         except sqlite3.OperationalError as error:
             if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise
-        if not said:
+        if not said and time.monotonic() >= deadline:
             notice(f"Waiting for another program to let go of {path}.")
             said = True
 

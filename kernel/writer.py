@@ -18,7 +18,7 @@ import numpy as np
 
 from . import schema
 from .checksums import game_sums, measures_sum
-from .errors import BadInput, WhorfError, notice
+from .errors import BadInput, WhorfError
 from .formats import Material, canonical, compress, expand, seal, snapshot_seal, to_json
 from .inserting import insert_columns
 from .run import Block
@@ -26,6 +26,7 @@ from .schema import Leg, Recipe
 from .story import Story
 
 _COMMIT_EVERY = 0.5  # seconds: a commit waits for the disk, so short runs share one
+_PAUSE = 0.003  # after it, for another command to take its turn: SQLite keeps no queue
 
 
 class Writer:
@@ -39,14 +40,12 @@ class Writer:
         self._row_table = functools.cache(self._row_table)
         self._measure_id = functools.cache(self._measure_id)
         self._declare = functools.cache(self._declare)
+        self._patiently = functools.partial(schema.patiently, path)
         self._stored: set[str] = set()
         with self._explained():
-            self.db = schema.connect(path, "rwc", timeout=2)
+            self.db = schema.connect(path, "rwc", timeout=_PAUSE / 3)
             self._patiently(lambda: schema.is_blank(self.db, path))
             self.db.execute("PRAGMA page_size = 16384")  # takes effect in a new file only
-            # In pages, and not a multiple of 256, which SQLite reads as "off". A spill locks
-            # readers out until the commit, so only the plan of a huge sweep should need one.
-            self.db.execute("PRAGMA cache_spill = 4001")
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -60,9 +59,14 @@ class Writer:
             raise self._error
 
     @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
-        """For what a command writes before its first block."""
+    def transaction(self, huge: bool = False) -> Iterator[None]:
+        """For what a command writes before its first block.
+
+        A `huge` one goes to the disk as it grows, which shuts out readers, this command's too.
+        """
+        spill = 4001 if huge else "OFF"  # pages. SQLite reads a multiple of 256 as "off"
         with self._explained():
+            self._patiently(lambda: self.db.execute(f"PRAGMA cache_spill = {spill}"))
             self._patiently(lambda: self.db.execute("BEGIN IMMEDIATE"))
             try:
                 if schema.is_blank(self.db, self.path):
@@ -179,24 +183,13 @@ class Writer:
                             if (left := deadline - time.monotonic()) <= 0:
                                 break
                             write = self._queue.get(timeout=left)
-                write = write and self._queue.get()
+                if write:
+                    time.sleep(_PAUSE)
+                    write = self._queue.get()
         except BaseException as error:
             self._error = error
             while write:  # so that nobody waits on a full queue
                 write = self._queue.get()
-
-    def _patiently(self, attempt: Callable[[], Any]) -> None:
-        said = False
-        while True:
-            try:
-                attempt()
-                return
-            except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                    raise
-            if not said:
-                notice(f"Waiting for another program to let go of {self.path}.")
-                said = True
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:

@@ -67,7 +67,7 @@ def run_experiment(
     check_room(path, ((each.setup, each.story, each.repeats) for each in plan.settings))
     workers.check()
     with Writer(path) as writer:
-        with writer.transaction():
+        with writer.transaction(huge=True):
             first = writer.next_run()
             reserved = _reserve(plan, writer, first)
         if any(each.seed == seed for each in plan.settings):
