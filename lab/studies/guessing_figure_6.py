@@ -1,9 +1,9 @@
 """Experiment 2, Figure 6: the complexity of the world.
 
-The effect of full feedback at a cutoff of 0.99, for 3, 5 and 10 agents in random worlds with 1 to
-22 categories on each channel. A world's complexity is the mean number of categories that
-discriminate an object. Intervals are over worlds, each counted once with its mean effect. A run
-plays at most 100,000 games, and the pairs that need longer, mostly in complex worlds, are left out.
+The effect of full feedback at a cutoff of 0.99, in random worlds with 1 to 22 categories on each
+channel. Each world has one pair of populations, of 3, 5 or 10 agents. A world's complexity is the
+mean number of categories that discriminate an object. A run plays at most 300,000 games, or 100,000
+in the literal reading. The pairs that need longer, mostly in complex worlds, are left out.
 
 The literal reading uses only the rules that the paper states. The fitted reading adds three of
 ours, which were not fitted to this experiment.
@@ -34,22 +34,25 @@ from whorf.replay import Log
 
 SOURCE = "De Beule & De Vylder (2005)"
 ORDER = 14
-REDUCED = {"games": 5000, "repeats": 2, "sweep": {"agents": [3], "world.categories": [1, 2, 4]}}
+REDUCED = {"games": 5000, "repeats": 1, "sweep": {"world.categories": [1, 2]}}
 FULL, NONE = {"feedback.lambda": 1}, {"feedback.lambda": 0}
 
 
 def analyse(log: Log) -> Iterator[Claim | Figure]:
-    readings, sizes = values_of(log, "condition"), values_of(log, "agents")
+    readings: dict[str, list[Log]] = {}
+    for condition in values_of(log, "condition"):
+        readings.setdefault(condition.partition(",")[0], []).append(select(log, condition))
     axes = panels(len(readings), sharex=True, sharey=True)
-    for ax, reading in zip(axes, readings, strict=True):
-        effects = [effect(select(log, reading, {"agents": n}), FULL, NONE) for n in sizes]
-        x = np.array([complexity_of(log, run) for run in effects[0].pairs["treatment_run"]])
-        for n, each in zip(sizes, effects, strict=True):
-            draw(ax, Series(f"{n} agents", x, each.differences), "dots", alpha=0.75, ms=3.5)
+    for ax, (reading, sizes) in zip(axes, readings.items(), strict=True):
+        points = []
+        for runs in sizes:
+            found, name = effect(runs, FULL, NONE), f"{runs.run().settings['agents']} agents"
+            x = [complexity_of(log, run) for run in found.pairs["treatment_run"]]
+            draw(ax, Series(name, x, found.differences), "dots", alpha=0.6, ms=3)
+            points += zip(x, found.differences, strict=True)
 
-        pairs = np.ma.masked_invalid([each.differences for each in effects])  # [size, world]
-        note = f"{pairs.count()} of {pairs.size} pairs reached 0.99"
-        worlds = np.column_stack([x, pairs.mean(axis=0).filled(np.nan)])[pairs.count(axis=0) > 0]
+        worlds = np.array(points)[np.isfinite(points).all(axis=1)]
+        note = f"{len(worlds)} of {len(points)} pairs reached 0.99"
         mean = estimate(worlds[:, 1])
         yield Claim("The effect of feedback", "positive", mean, above(0), reading, note)
         text = "Its rank correlation with the world's complexity"

@@ -3,7 +3,8 @@
 Two populations of five agents, one with feedback and one without, play in the same random world.
 The effect is the difference in their success when the first of them reaches the cutoff. The worlds
 have 3 to 12 categories on each channel. The paper does not say how many worlds, agents or games it
-used. A pair that reaches no cutoff in 50,000 games has no effect, and is left out of the means.
+used. A pair that reaches no cutoff in 100,000 games, or 50,000 in the literal reading, has no
+effect, and is left out of the means.
 
 The literal reading uses only the rules that the paper states. The fitted reading adds three of
 ours, which were not fitted to this experiment.
@@ -36,6 +37,7 @@ SOURCE = "De Beule & De Vylder (2005)"
 ORDER = 12
 REDUCED = {
     "games": 3000,
+    "conditions.literal.games": 3000,
     "repeats": 2,
     "sweep": {"feedback.lambda": [0.0, 0.5, 1.0], "world.categories": [3]},
 }
