@@ -80,6 +80,12 @@ def _notice_unused(registry: Registry, variants: Iterable[Variant]) -> None:
     files = {module.__name__ for module in registry.files}
     if not files:
         return
+    for module in registry.files:
+        if not any(hasattr(each, "whorf_impl") for each in vars(module).values()):  # pluggy's mark
+            notice(
+                f"{module.__file__} names no part, so no run uses it. Add a function such as"
+                " register_update_rules, with @hookimpl above it."
+            )
     used = {choice.offer.origin for variant in variants for choice in variant.choices.values()}
     for kind in registry.kinds():
         for offer in registry.offers(kind):

@@ -51,8 +51,7 @@ def stream(lines: Iterable[str]) -> None:
 
 
 def stream_text(lines: Iterable[str]) -> None:
-    encoding = sys.stdout.encoding
-    stream(printable(line).encode(encoding, "replace").decode(encoding) for line in lines)
+    stream(map(printable, lines))
 
 
 def stream_json(values: Iterable[Any]) -> None:

@@ -10,7 +10,7 @@ import attrs
 from matplotlib.axes import Axes
 
 from ...kernel import BadInput, suggest
-from ..registry import load_file
+from ..own_code import load_file
 
 BUILT_IN = Path(__file__).parent.with_name("studies")
 

@@ -100,6 +100,8 @@ def test_a_plugin_that_no_run_uses_is_pointed_out(whorf):
     loaded = "run", "guessing", "--set=games=5", "--plugin=mine.py"
     assert "--set update=mine" in whorf(*loaded).err
     assert "mine" not in whorf(*loaded, "--set=groups.a.agents=1", "--set=groups.a.update=mine").err
+    Path("mine.py").write_text(Path("mine.py").read_text().replace("@hookimpl", ""))
+    assert "mine.py names no part" in whorf(*loaded).err
 
 
 def test_a_list_of_measures_survives_the_shell(whorf):

@@ -156,8 +156,8 @@ def test_the_arrow_keys_step_one_game_and_show_what_it_changed(visit, whorf, log
 
 
 def test_play_runs_to_the_end_and_can_be_paused(visit, log):
-    page = visit(log, "#run=1&step=560")
-    reach(page, 560)
+    page = visit(log, "#run=1&step=592")
+    reach(page, 592)
     page.select_option("#speed", "10")
     page.click("#play")
     reach(page, 600)

@@ -8,8 +8,8 @@ import attrs
 import pytest
 
 from whorf.kernel import BadInput
-from whorf.lab import RunsFailed, check_plugin, open_log, run
-from whorf.lab.registry import load_file
+from whorf.lab import RunsFailed, check_plugin, open_log, plugin_checking, run
+from whorf.lab.own_code import load_file
 from whorf.lab.scaffolding import kinds
 
 RULE = """
@@ -36,6 +36,11 @@ SAME = "--set", "seed=1", "--set", "games=200", "--set", "update=mine"
 def write(path, answer="self.level if use.reinforce else 0.0"):
     Path(path).parent.mkdir(exist_ok=True)
     Path(path).write_text(RULE.format(answer))
+
+
+@pytest.fixture(autouse=True)
+def _brief_timing(monkeypatch):
+    monkeypatch.setattr(plugin_checking, "_TIMED", 0.001)
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ import pytest
 
 from whorf.kernel import BadInput, Notes
 from whorf.lab import RunsFailed, check_plugin, run
-from whorf.lab.registry import Registry, load_file
+from whorf.lab.own_code import load_file
+from whorf.lab.registry import Registry
 from whorf.plugins.lexicon import (
     FEEDBACK,
     INHIBITION,

@@ -8,8 +8,14 @@ import numpy as np
 import pytest
 
 from whorf.lab import reproduce
+from whorf.lab.plots import charts
 from whorf.lab.reproduction.study import built_in
 from whorf.lab.studies import Estimate, above, below, bootstrap, near, proportion, within
+
+
+@pytest.fixture(autouse=True)
+def _coarse_figures(monkeypatch):
+    monkeypatch.setitem(charts._STYLE, "savefig.dpi", 30)
 
 
 def rows_of(path):

@@ -335,7 +335,9 @@ def test_a_saved_spreadsheet_and_a_frame_give_the_run_of_the_clean_file():
     Path("saved.csv").write_bytes(saved.encode())
     sources = {"path": "fruit.csv"}, {"path": "saved.csv"}, {"data": polars.read_csv("fruit.csv")}
     world = {"use": "table", "columns": ["ripe", "sweet"], "scale": True}
-    clean, *others = (play(world=world | each, games=90, measures=[]).run() for each in sources)
+    clean, *others = (
+        play(Plain(), world=world | each, games=90, measures=[]).run() for each in sources
+    )
     expected = [(0, 1), (0.25, 0), (1, 0.75)]
     assert np.array(sorted(elements_of(clean, 2))) == pytest.approx(np.array(expected))
     assert all(other.played() == clean.played() for other in others)
