@@ -1,5 +1,6 @@
 """An experiment as the user gives it: a file, overrides, conditions and a sweep."""
 
+import collections
 import itertools
 import math
 import os
@@ -11,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from ..kernel import BadInput
+from ..kernel import BadInput, notice
 from .choosing import as_table
 from .experiment_file import read
 from .registry import Plugin
@@ -143,6 +144,10 @@ def _values(key: str, values: Any) -> list[Any]:
         raise BadInput(
             f"[sweep] {key} must have from 1 to {MAX_COMBINATIONS:,} values, not {len(values):,}."
         )
+    plain = [value for value in values if isinstance(value, int | float | str)]
+    for value, count in collections.Counter(plain).most_common(1):
+        if count > 1:  # pooled, such copies would pass for further repeats
+            notice(f"[sweep] {key} repeats the value {value}, which gives the very same runs.")
     return list(values)
 
 

@@ -23,6 +23,11 @@ def test_a_later_sweep_replaces_an_earlier_one_however_it_is_spelled(whorf):
     assert settings(result, "inhibition.use") == ["lateral", "lateral", "none", "none"]
 
 
+def test_a_value_that_is_swept_twice_is_pointed_out(whorf):
+    said = whorf("run", "guessing", "--set=games=5", "--sweep=agents=3,4,4.0").err
+    assert "agents repeats the value 4" in said
+
+
 def test_a_setting_that_a_swept_rule_does_not_inherit_is_pointed_out(whorf):
     new_plugin("update", "mine")
     both = "run", "guessing", "--plugin=mine.py", "--sweep=update=rescorla-wagner,mine", "--json"
