@@ -8,9 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .calls import Callbacks, Unanswered, failure, number
-from .errors import BadInput, RunFailed
-from .formats import SPAN, Changes
+from .calls import Callbacks, Unanswered
+from .errors import BadInput, RunFailed, failure, number
+from .log.formats import SPAN, Changes
 from .stage import Stage
 from .state import State
 from .structs import Struct, address_of, layout_of

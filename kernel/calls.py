@@ -4,28 +4,22 @@ The compiled form is asked first. If there is none, or it is in any doubt, the P
 decides. If that fails too, the run ends.
 """
 
-import contextlib
 import ctypes
-import functools
-import gc
 import math
-import numbers
 import struct
-import traceback
 from collections.abc import Callable, Mapping, Sequence
-from types import FunctionType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import attrs
 import numpy as np
 
-from .errors import RunFailed
-from .linking import Linker
+from .compiler import Compiler
+from .errors import Misbehaved, failure, number
 from .parts import Question
 from .structs import Layout, Struct, address_of, layout_of
 
 _Pointer = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64)
-_READ_ANY = "getattr", "attrgetter", "asdict", "astuple", "eval", "exec", "__getattribute__"
 
 
 class Notes(SimpleNamespace):
@@ -69,64 +63,6 @@ def _interpreted(calls: Struct, index: int, agent: int) -> float:
     if math.isinf(calls.answer[0]):
         raise Unanswered
     return calls.answer[0]
-
-
-class Compiler(Linker):
-    """Finds or makes the compiled form of things. Make a new one for each command."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.announced = False
-        self._fields: dict[int, tuple[dict[str, Any], Any]] = {}
-        self._reads: dict[int, tuple[set[str], Any]] = {}
-        self.entry = functools.cache(self.entry)
-        self.pointer = functools.cache(self.pointer)
-        self.mentions = functools.cache(self.mentions)
-
-    def entry(self, mode: str, body: Any, layout: Layout) -> Callable[[int], None]:
-        from . import compiling
-
-        return compiling.entry(self, mode, body, layout)
-
-    def pointer(self, mode: str, body: Any, settings: Layout, subject: Layout) -> int:
-        from . import compiling
-
-        return compiling.pointer(self, mode, body, settings, subject)
-
-    def mentions(self, part: type) -> set[str]:
-        """Every name in the methods of a part's class, and in what they call."""
-        return self.names(*methods_of(part))
-
-    def may_read(self, rule: Any, name: str) -> bool:
-        """Whether the rule could read an attribute of this name, by itself or through others."""
-        for held in type(rule), *gc.get_referents(rule):
-            if not isinstance(held, int | float | str | None):
-                if id(held) not in self._reads:
-                    self._reads[id(held)] = self.names(*self.behind(held)), held
-                if not self._reads[id(held)][0].isdisjoint((name, *_READ_ANY)):
-                    return True
-        return False
-
-    def settings(self, part: Any, **more: Any) -> Struct:
-        """`self` for a compiled method: those attributes that it reads, and that a struct holds."""
-        if id(part) not in self._fields:
-            self._fields[id(part)] = {}, part  # which keeps the id taken
-            for name in sorted(self.mentions(type(part))):
-                with contextlib.suppress(AttributeError, TypeError, struct.error):
-                    Struct(value=(value := getattr(part, name)))
-                    self._fields[id(part)][0][name] = value
-        return Struct(**self._fields[id(part)][0] | more)
-
-
-def methods_of(part: type) -> list[FunctionType]:
-    """The functions that the authors of a class and its bases wrote in it."""
-    members = {name: each for base in part.__mro__[::-1] for name, each in vars(base).items()}
-    found = (
-        getattr(each, "fget", None) or getattr(each, "__func__", each)
-        for name, each in members.items()
-        if not name.startswith("__")
-    )
-    return [each for each in found if isinstance(each, FunctionType)]
 
 
 class Callbacks:
@@ -220,24 +156,3 @@ class Callbacks:
 
 def _constant(settings: Struct, record: Struct) -> float:
     return settings.value
-
-
-class Misbehaved(Exception):
-    """A part did what its contract forbids. The message goes after its name."""
-
-
-def number(value: Any, verb: str) -> float:
-    if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
-        hint = " Is a `return` missing?" if value is None else ""
-        raise Misbehaved(f"{verb} {value!r}, which is not a finite number.{hint}")
-    return float(value)
-
-
-def failure(who: str, error: BaseException) -> RunFailed:
-    """With the author's frames of the traceback, and none of the kernel's."""
-    if isinstance(error, Misbehaved):
-        return RunFailed(f"{who} {error}")
-    report = traceback.TracebackException.from_exception(error)
-    folder = __file__.removesuffix("calls.py")
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(folder)]
-    return RunFailed(f"{who} raised an error.\n{''.join(report.format()).rstrip()}")

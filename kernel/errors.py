@@ -2,9 +2,13 @@
 
 import difflib
 import math
+import numbers
 import sys
+import traceback
 from collections.abc import Callable, Iterable
 from typing import Any
+
+import numpy as np
 
 
 class WhorfError(Exception):
@@ -49,3 +53,24 @@ def between(low: float, high: float = math.inf) -> Callable[[Any, Any, Any], Non
             raise BadInput(f"{field.name.rstrip('_')} must be {allowed}, not {value}.")
 
     return check
+
+
+class Misbehaved(Exception):
+    """A part did what its contract forbids. The message goes after its name."""
+
+
+def number(value: Any, verb: str) -> float:
+    if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
+        hint = " Is a `return` missing?" if value is None else ""
+        raise Misbehaved(f"{verb} {value!r}, which is not a finite number.{hint}")
+    return float(value)
+
+
+def failure(who: str, error: BaseException) -> RunFailed:
+    """With the author's frames of the traceback, and none of the kernel's."""
+    if isinstance(error, Misbehaved):
+        return RunFailed(f"{who} {error}")
+    report = traceback.TracebackException.from_exception(error)
+    folder = __file__.removesuffix("errors.py")
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(folder)]
+    return RunFailed(f"{who} raised an error.\n{''.join(report.format()).rstrip()}")

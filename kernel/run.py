@@ -11,10 +11,11 @@ import numpy as np
 
 from . import loop
 from .assembly import add_measures, assemble
-from .calls import Callbacks, Compiler, Unanswered, failure, take
+from .calls import Callbacks, Unanswered, take
+from .compiler import Compiler
 from .draws import restart
-from .errors import RunFailed
-from .formats import SPAN, Chain, Changes, Material, Span, canonical, compress, snapshot_of
+from .errors import RunFailed, failure
+from .log.formats import SPAN, Chain, Changes, Material, Span, canonical, compress, snapshot_of
 from .parts import Setup
 from .stage import Stage, labels_in
 from .state import Names, State

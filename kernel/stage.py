@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .calls import Compiler
+from .compiler import Compiler
 from .draws import Stream, derive
 from .errors import BadInput
-from .formats import Material
+from .log.formats import Material
 from .parts import Group, Kind, Setup
 from .story import Column, Story, Table
 from .structs import Struct

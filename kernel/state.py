@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from .errors import BadInput, suggest
-from .formats import Changes
+from .log.formats import Changes
 from .story import Column, Story
 from .words import NO_WORD
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .formats import Changes
+from .log.formats import Changes
 from .structs import Struct, part_of, records
 
 _ENTRY = records(key="i8", subkey="i8", value="f8")

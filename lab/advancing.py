@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import attrs
 
 from ..kernel import BadInput
-from ..kernel.calls import Compiler
-from ..kernel.formats import Span
+from ..kernel.compiler import Compiler
+from ..kernel.log.formats import Span
+from ..kernel.log.schema import Leg
 from ..kernel.parts import Setup
 from ..kernel.run import Block, Checkpoint, End, Run
-from ..kernel.schema import Leg
 from ..kernel.story import Story
 from .preparing import begin
 

@@ -8,9 +8,9 @@ import attrs
 
 from ..kernel import BadInput, notice
 from ..kernel.draws import derive
+from ..kernel.log.schema import Leg, Recipe, is_material
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint
-from ..kernel.schema import Leg, Recipe, is_material
 from ..replay import LoggedRun
 from ..replay.digests import course, decides, is_path, played_legs, rules_of
 from ..replay.spans import Spans

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import attrs
 
 from ..kernel import BadInput, Kind, notice, suggest
-from ..kernel.calls import failure
-from ..kernel.formats import Material
+from ..kernel.errors import failure
+from ..kernel.log.formats import Material
 from .registry import Offer, Registry
 from .values import coerce, logged, python_repr
 

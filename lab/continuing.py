@@ -2,8 +2,8 @@
 
 import attrs
 
+from ..kernel.log.writer import Writer
 from ..kernel.run import Checkpoint
-from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
 from ..replay.spans import Spans
 from .copying import check_recovered, copy_history, tally_since

@@ -7,11 +7,11 @@ import attrs
 import numpy as np
 
 from ..kernel import WhorfError
-from ..kernel.formats import Chain, Span, compress, snapshot_of
+from ..kernel.log.formats import Chain, Span, compress, snapshot_of
+from ..kernel.log.schema import Leg, Recipe
+from ..kernel.log.writer import Writer
 from ..kernel.parts import Setup
 from ..kernel.run import Block, Checkpoint, state_digest
-from ..kernel.schema import Leg, Recipe
-from ..kernel.writer import Writer
 from ..replay import LoggedRun
 from ..replay.digests import course, rules_of
 from ..replay.spans import Fold, Spans

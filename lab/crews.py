@@ -14,7 +14,7 @@ from multiprocessing import resource_tracker
 from typing import Any
 
 from ..kernel import BadInput, WhorfError, notice
-from ..kernel.calls import Compiler
+from ..kernel.compiler import Compiler
 from .advancing import MOMENT, Played, Task, Turn, advance
 from .shipping import Packer, Parcel, mismatch, perform, rehearse, release
 

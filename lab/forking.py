@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 
 from ..kernel import BadInput, notice
-from ..kernel.schema import Leg, Recipe
-from ..kernel.writer import Writer
+from ..kernel.log.schema import Leg, Recipe
+from ..kernel.log.writer import Writer
 from ..replay import Log
 from ..replay.digests import decides, played_legs
 from .branching import Branch, Planner

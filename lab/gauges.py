@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 
 from ..kernel import RunFailed, State
-from ..kernel.calls import failure, number
-from ..kernel.formats import Changes
+from ..kernel.errors import failure, number
+from ..kernel.log.formats import Changes
+from ..kernel.log.schema import Leg
 from ..kernel.run import Checkpoint
-from ..kernel.schema import Leg
 from ..kernel.state import Names
 from ..kernel.words import name_of
 from ..replay import LoggedRun

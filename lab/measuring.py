@@ -11,11 +11,11 @@ import attrs
 import numpy as np
 
 from ..kernel import BadInput, notice
-from ..kernel.formats import to_json
+from ..kernel.log.formats import to_json
+from ..kernel.log.schema import LaterMeasure
+from ..kernel.log.writer import Writer
 from ..kernel.loop import next_measure
 from ..kernel.parts import GAME, MEASURE
-from ..kernel.schema import LaterMeasure
-from ..kernel.writer import Writer
 from ..replay import Log, LoggedRun
 from ..replay.digests import played_legs
 from ..replay.measures import later_measures

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ..kernel import BadInput
-from ..kernel.calls import failure
+from ..kernel.errors import failure
 
 _PREFIX = "whorf_plugin_"
 

@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 
 from ..kernel import BadInput, notice
+from ..kernel.log.schema import Recipe
 from ..kernel.parts import Setup
-from ..kernel.schema import Recipe
 from ..kernel.story import Story
 from .choosing import Chooser
 from .experiment import Experiment, flatten

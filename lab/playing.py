@@ -18,9 +18,9 @@ from typing import TypeVar
 import attrs
 
 from ..kernel import BadInput, RunFailed, WhorfError, notice
-from ..kernel.calls import Compiler
+from ..kernel.compiler import Compiler
+from ..kernel.log.writer import Writer
 from ..kernel.run import Block
-from ..kernel.writer import Writer
 from ..replay import Log
 from .advancing import BUILDING, Played, Turn, abandon, advance, calls_python
 from .advancing import Task as Task

@@ -8,13 +8,13 @@ from typing import Any
 import attrs
 
 from ..kernel import BadInput, Kind, WhorfError, notice
-from ..kernel.calls import Compiler, failure, methods_of
+from ..kernel.compiler import Compiler, methods_of
 from ..kernel.draws import derive
-from ..kernel.errors import Uncompilable
-from ..kernel.formats import Material
+from ..kernel.errors import Uncompilable, failure
+from ..kernel.log.formats import Material
+from ..kernel.log.schema import Recipe, Source
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint, Run
-from ..kernel.schema import Recipe, Source
 from ..kernel.story import Story
 from .resolving import Variant
 from .vetting import CASES, vet, vet_draws, vet_game

@@ -14,7 +14,7 @@ import pluggy
 
 from .. import plugins as built_in
 from ..kernel import BadInput, Game, Kind, notice, suggest
-from ..kernel.calls import failure
+from ..kernel.errors import failure
 from ..kernel.parts import GAME, MEASURE
 from .own_code import load_file
 

@@ -6,9 +6,9 @@ import attrs
 import numpy as np
 
 from ..kernel import WhorfError
-from ..kernel.formats import Changes, Span, canonical, expand
+from ..kernel.log.formats import Changes, Span, canonical, expand
+from ..kernel.log.schema import Leg
 from ..kernel.run import Checkpoint, End, Run, state_digest
-from ..kernel.schema import Leg
 from ..kernel.story import Story
 from ..replay import LoggedRun
 from ..replay.checking import Fault

@@ -10,10 +10,10 @@ from typing import Any
 import attrs
 
 from ..kernel import BadInput
-from ..kernel.formats import Changes, Material
+from ..kernel.log.formats import Changes, Material
+from ..kernel.log.schema import Leg, Recipe, is_material
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint
-from ..kernel.schema import Leg, Recipe, is_material
 from ..replay import Log, LoggedRun
 from ..replay.bounds import check_keys
 from ..replay.store import Store

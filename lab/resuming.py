@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from ..kernel import BadInput, WhorfError, notice
-from ..kernel.writer import Writer
+from ..kernel.log.writer import Writer
 from ..replay import Log, LoggedRun
 from ..replay.spans import Spans
 from .continuing import carry_on, concluded

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from ..kernel import BadInput
-from ..kernel.formats import Changes, Span
+from ..kernel.log.formats import Changes, Span
 from ..kernel.parts import Setup
 from ..kernel.story import Story
 from ..plugins.population.game import GENERATION

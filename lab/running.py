@@ -11,8 +11,8 @@ import attrs
 
 from ..kernel import BadInput, notice
 from ..kernel.draws import derive
-from ..kernel.schema import Leg
-from ..kernel.writer import Writer
+from ..kernel.log.schema import Leg
+from ..kernel.log.writer import Writer
 from ..replay import Log, open_log
 from .experiment import HEADLINE, Experiment, gather
 from .planning import Plan, Planned

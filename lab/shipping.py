@@ -20,7 +20,7 @@ import cloudpickle
 
 from .. import kernel, plugins
 from ..kernel import BadInput
-from ..kernel.calls import Compiler, methods_of
+from ..kernel.compiler import Compiler, methods_of
 from .advancing import BUILDING, MOMENT, ROOM, Played, Task, Turn, advance, build
 from .own_code import own_modules
 

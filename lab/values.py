@@ -14,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..kernel import BadInput, suggest
-from ..kernel.formats import Material
+from ..kernel.log.formats import Material
 
 _CALLED = {float: "a number", int: "a whole number", bool: "true or false", str: "text"}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import attrs
 
-from ..kernel.formats import seal
+from ..kernel.log.formats import seal
 from ..replay import Frame
 from ..replay.checking import Checker, Fault
 from .picking import LogLike, Runs, pick

@@ -16,9 +16,10 @@ import attrs
 import numpy as np
 
 from ..kernel import BadInput, Cause, Column, Kind, Notes, Outcome, Question, Table
-from ..kernel.calls import Callbacks, Compiler, call, methods_of, number
-from ..kernel.errors import Uncompilable
-from ..kernel.linking import Linker
+from ..kernel.calls import Callbacks, call
+from ..kernel.compiler import Compiler, methods_of
+from ..kernel.compiler.linking import Linker
+from ..kernel.errors import Uncompilable, number
 from .values import python_repr
 
 CASES = 300

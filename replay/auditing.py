@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..kernel.errors import BadInput, suggest
-from ..kernel.formats import Changes
+from ..kernel.log.formats import Changes
 from . import lives
 from .cells import framed
 from .etymology import WordStory, word_story

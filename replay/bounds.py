@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..kernel.errors import DamagedLog
-from ..kernel.formats import Changes
-from ..kernel.schema import Recipe
+from ..kernel.log.formats import Changes
+from ..kernel.log.schema import Recipe
 
 
 def check_changes(recipe: Recipe, changes: Changes, first: int, last: int) -> None:

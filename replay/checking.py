@@ -7,10 +7,10 @@ from typing import Any
 
 import attrs
 
-from ..kernel import schema
-from ..kernel.checksums import game_sums
 from ..kernel.errors import DamagedLog
-from ..kernel.formats import SPAN, Chain, Changes, Span, expand, snapshot_of, snapshot_seal
+from ..kernel.log import schema
+from ..kernel.log.checksums import game_sums
+from ..kernel.log.formats import SPAN, Chain, Changes, Span, expand, snapshot_of, snapshot_seal
 from .digests import played_legs, run_digest
 from .measures import block_measures, later_measures
 from .records import COLUMNS, check_end

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from ..kernel.errors import BadInput
-from ..kernel.formats import SPAN, Changes
+from ..kernel.log.formats import SPAN, Changes
 from .cells import Cells, Coded, coded
 from .frames import Frame, counted, titled
 from .lives import Teller

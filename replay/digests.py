@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..kernel.formats import seal
-from ..kernel.schema import Leg, Recipe
+from ..kernel.log.formats import seal
+from ..kernel.log.schema import Leg, Recipe
 from .run import LoggedRun
 from .spans import Spans
 

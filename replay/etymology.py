@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from ..kernel.errors import BadInput, suggest
-from ..kernel.formats import Changes
+from ..kernel.log.formats import Changes
 from ..kernel.story import Table
 from .frames import Frame, brief, counted
 from .lives import EVENTS_TOLD

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..kernel.checksums import GAMES_PER_SUM, game_sums
 from ..kernel.errors import DamagedLog
-from ..kernel.schema import row_table
+from ..kernel.log.checksums import GAMES_PER_SUM, game_sums
+from ..kernel.log.schema import row_table
 from .bounds import check_rows
 from .store import packed, quoted
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..kernel.errors import BadInput
-from ..kernel.schema import is_material
+from ..kernel.log.schema import is_material
 from .filtering import matching
 from .frames import Frame, column_name
 from .measures import check_known, last_values, read_measures

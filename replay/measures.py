@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel.checksums import measures_sum
 from ..kernel.errors import BadInput, DamagedLog, suggest
-from ..kernel.schema import LaterMeasure
+from ..kernel.log.checksums import measures_sum
+from ..kernel.log.schema import LaterMeasure
 from .store import Store, packed
 
 Stretch = tuple[int, int, int]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..kernel.errors import DamagedLog
-from ..kernel.schema import Leg
+from ..kernel.log.schema import Leg
 from .measures import read_measures
 from .store import Store, is_sealed
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..kernel.errors import BadInput, DamagedLog, suggest
-from ..kernel.formats import Changes, Material, expand, snapshot_seal
-from ..kernel.schema import Leg, Recipe, materials_seal
+from ..kernel.log.formats import Changes, Material, expand, snapshot_seal
+from ..kernel.log.schema import Leg, Recipe, materials_seal
 from ..kernel.stage import labels_in
 from ..kernel.state import Names
 from ..kernel.story import Column, fill

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from ..kernel.errors import DamagedLog
-from ..kernel.formats import SPAN, Chain, Changes, Span, expand
+from ..kernel.log.formats import SPAN, Chain, Changes, Span, expand
 from ..kernel.loop import next_measure
 from ..kernel.words import STEP_BITS, invented_at
 from .bounds import check_changes

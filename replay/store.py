@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..kernel import schema
 from ..kernel.errors import BadInput, DamagedLog
-from ..kernel.formats import Material, expand, seal
-from ..kernel.schema import Recipe, Source
+from ..kernel.log import schema
+from ..kernel.log.formats import Material, expand, seal
+from ..kernel.log.schema import Recipe, Source
 from ..kernel.story import Story
 
 

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from ..kernel.errors import BadInput
-from ..kernel.formats import SPAN
+from ..kernel.log.formats import SPAN
 from ..kernel.story import Column
 from .cells import Cells, Coded, coded
 from .measures import read_measures

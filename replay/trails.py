@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from ..kernel.formats import Changes
-from ..kernel.schema import Leg, Recipe
+from ..kernel.log.formats import Changes
+from ..kernel.log.schema import Leg, Recipe
 from ..kernel.story import Story
 from .cells import Cells, Coded, coded, listed, only_where
 

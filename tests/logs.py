@@ -55,8 +55,8 @@ def cut(run, last, log="whorf.db"):
 
 def reseal(run, log="whorf.db"):
     """Give an edited run the chain that goes with it, as only a forger would."""
-    from whorf.kernel.checksums import game_sums
-    from whorf.kernel.formats import seal
+    from whorf.kernel.log.checksums import game_sums
+    from whorf.kernel.log.formats import seal
     from whorf.lab import open_log
     from whorf.replay.spans import Spans
 

@@ -45,7 +45,7 @@ def test_built_in_plugins_use_only_what_the_kernel_offers_to_anyone():
 
 def test_the_kernel_has_no_word_of_any_game():
     words = "guessing|naming_game|colour|talking|prototype|ontolog|feedback|inhibit|network|coining"
-    for path in (ROOT / "kernel").glob("*.py"):
+    for path in (ROOT / "kernel").rglob("*.py"):
         code = ast.parse(path.read_text(encoding="utf-8"))
         names = (
             getattr(node, field, "")

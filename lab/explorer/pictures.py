@@ -7,7 +7,7 @@ import threading
 from typing import Any
 
 from ...kernel import BadInput, WhorfError, notice, suggest
-from ...kernel.calls import failure
+from ...kernel.errors import failure
 from ...replay import StateView
 from ..registry import PICTURE, Offer, Registry, suits
 from ..resolving import game_name

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...kernel import BadInput, WhorfError, notice
-from ...kernel.calls import failure
+from ...kernel.errors import failure
 from ...replay import Frame, Log
 from ..experiment import flatten
 from ..experiment_file import read

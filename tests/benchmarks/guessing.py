@@ -17,7 +17,7 @@ import attrs
 import numpy as np
 from peers import plain_guessing
 
-from whorf.kernel.inserting import insert_columns
+from whorf.kernel.log.inserting import insert_columns
 from whorf.lab import open_log, run
 
 GAMES = 10_000_000

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whorf.kernel.inserting import insert_columns
+from whorf.kernel.log.inserting import insert_columns
 
 BITS = [1, 8, 9, 16, 33, 48, 53, 54, 63, -20, -63, "float"]
 kinds = st.lists(st.sampled_from(BITS), min_size=1, max_size=9)

@@ -2,8 +2,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from whorf.kernel import schema
-from whorf.kernel.writer import Writer
+from whorf.kernel.log import schema
+from whorf.kernel.log.writer import Writer
 
 
 def test_a_log_that_another_command_is_just_making_is_not_taken_for_a_foreign_file():

@@ -12,7 +12,7 @@ import pytest
 from logs import cut, digests, reseal, sql
 
 from whorf.kernel import BadInput
-from whorf.kernel.formats import Changes, compress, expand
+from whorf.kernel.log.formats import Changes, compress, expand
 from whorf.lab import fork, measure, open_log, resume, run
 
 TRIALS = int(os.environ.get("WHORF_DAMAGE_TRIALS", "6"))

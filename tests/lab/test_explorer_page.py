@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from whorf.kernel.writer import Writer
+from whorf.kernel.log.writer import Writer
 from whorf.lab import run, view
 
 OWN_GAME = Path(__file__).parents[2] / "docs/examples/own_game.py"

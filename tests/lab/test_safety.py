@@ -18,7 +18,7 @@ from whorf.lab import fork, resume, run, verify
 SWEEP = {"games": 50_000, "repeats": 3, "seed": 4, "measures": ["success_rate"], "game.noise": 0.1}
 ON_A_SLOW_DISK = """
 import time
-from whorf.kernel.writer import Writer
+from whorf.kernel.log.writer import Writer
 from whorf.lab.cli import launch
 write = Writer.write
 Writer.write = lambda *arguments: (time.sleep(0.07), write(*arguments))

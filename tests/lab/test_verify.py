@@ -6,7 +6,7 @@ import pytest
 from logs import cut, digests, sql
 
 from whorf.kernel import BadInput
-from whorf.kernel.formats import Changes, compress, expand, snapshot_seal
+from whorf.kernel.log.formats import Changes, compress, expand, snapshot_seal
 from whorf.lab import fork, measure, open_log, resume, run, verify
 
 SETTINGS = {"games": 20_005, "seed": 3, "jobs": 1, "feedback.lambda": 0.0, "world": "random"}

@@ -21,7 +21,7 @@ import psutil
 import pytest
 
 from whorf.kernel import BadInput, WhorfError
-from whorf.kernel.writer import Writer
+from whorf.kernel.log.writer import Writer
 from whorf.lab import RunsFailed, crews, planning, playing, reporting, run, shipping
 
 RULE = """

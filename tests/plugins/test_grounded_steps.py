@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from whorf.kernel import entries, get, put
-from whorf.kernel.calls import Compiler
+from whorf.kernel.compiler import Compiler
 from whorf.kernel.draws import restart
 from whorf.kernel.run import Run
 from whorf.lab.choosing import Chooser

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from made_up import live_run
 
 from whorf.kernel.draws import derive
-from whorf.kernel.formats import SPAN
+from whorf.kernel.log.formats import SPAN
 from whorf.lab import open_log, run
 
 experiments = st.fixed_dictionaries(

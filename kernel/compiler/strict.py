@@ -14,8 +14,8 @@ from numba import types
 from numba.core import compiler, compiler_machinery, errors, ir, untyped_passes
 from numba.extending import overload, register_jitable
 
+from ..structs import NO_FLOATS
 from .fragments import Inner
-from .structs import NO_FLOATS
 
 
 def _check(value: Any) -> None:

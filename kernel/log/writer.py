@@ -16,14 +16,14 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from ..errors import BadInput, WhorfError
+from ..run import Block
+from ..story import Story
 from . import schema
 from .checksums import game_sums, measures_sum
-from .errors import BadInput, WhorfError
 from .formats import Material, canonical, compress, expand, seal, snapshot_seal, to_json
 from .inserting import insert_columns
-from .run import Block
 from .schema import Leg, Recipe
-from .story import Story
 
 _COMMIT_EVERY = 0.5  # seconds: a commit waits for the disk, so short runs share one
 _PAUSE = 0.003  # after it, for another command to take its turn: SQLite keeps no queue

@@ -12,10 +12,11 @@ from typing import Any
 
 from numba.core import caching, errors, event
 
-from .calls import Compiler
-from .errors import Uncompilable, WhorfError, notice
-from .structs import NO_FLOATS
+from ..errors import Uncompilable, WhorfError, notice
+from ..structs import NO_FLOATS
+from . import Compiler
 
+_KERNEL = Path(__file__).resolve().parents[1]
 _REASONS = {
     r"Unknown attribute '(\w+)' of type Struct_": r'there is no field "\1"',
     r"Cannot resolve setattr: \(Struct_\w+\)\.(\w+)": r'there is no field "\1"',
@@ -57,7 +58,7 @@ def _where(text: str) -> str | None:
     """The author's line that numba stopped at."""
     for file, line in re.findall(r'File "(.+?)", line (\d+)', text):
         path = Path(file).resolve()
-        if "numba" not in path.parts and path.parent != Path(__file__).resolve().parent:
+        if "numba" not in path.parts and not path.is_relative_to(_KERNEL):
             code = linecache.getline(str(path), int(line)) or linecache.getline(file, int(line))
             return f"{path.name}, line {line}: {code.strip()}"
 

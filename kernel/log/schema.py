@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import attrs
 import numpy as np
 
-from .errors import BadInput, DamagedLog, notice
+from ..errors import BadInput, DamagedLog, notice
+from ..story import Column, Story
 from .formats import Material, canonical, seal, to_json
-from .story import Column, Story
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

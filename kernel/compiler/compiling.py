@@ -10,14 +10,14 @@ from typing import Any
 
 import numba
 
-from . import calls, native
-from .calls import Compiler
-from .errors import BadInput
+from .. import calls
+from ..errors import BadInput
+from ..structs import Layout, part_of
+from . import Compiler, native
 from .explaining import explained
 from .fragments import Outer, connect_environments, machine, once_per_type
 from .linking import digest, relinked
 from .strict import Exact, Strict
-from .structs import Layout, part_of
 
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
 _OPTIONS = {

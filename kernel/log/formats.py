@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 import zstandard
 
-from .errors import DamagedLog
+from ..errors import DamagedLog
 
 SPAN = {"games": 2**13, "measures": 2**17}
 """Blocks end at multiples of this many steps, by what the run keeps."""

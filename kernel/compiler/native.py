@@ -19,8 +19,8 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
+from ..structs import Array, Layout, Numbers
 from .linking import digest
-from .structs import Array, Layout, Numbers
 
 _WORD, _POINTER = ir.IntType(64), ir.IntType(8).as_pointer()
 _SCALARS = {"?": types.boolean, "q": types.int64, "d": types.float64}

@@ -125,7 +125,7 @@ def _is_authored(module: str) -> bool:
 
 
 def _is_followed(module: str | None) -> bool:
-    return _is_authored(module or "") and not (module or "").startswith(f"{__package__}.")
+    return _is_authored(module or "") and not (module or "").startswith("whorf.kernel.")
 
 
 def _within(value: Any) -> Iterable[Any]:

@@ -1,0 +1,72 @@
+"""The bridge from plain Python to machine code. numba is loaded when something is compiled."""
+
+import contextlib
+import functools
+import gc
+import struct
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+from ..structs import Layout, Struct
+from .linking import Linker
+
+_READ_ANY = "getattr", "attrgetter", "asdict", "astuple", "eval", "exec", "__getattribute__"
+
+
+class Compiler(Linker):
+    """Finds or makes the compiled form of things. Make a new one for each command."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.announced = False
+        self._fields: dict[int, tuple[dict[str, Any], Any]] = {}
+        self._reads: dict[int, tuple[set[str], Any]] = {}
+        self.entry = functools.cache(self.entry)
+        self.pointer = functools.cache(self.pointer)
+        self.mentions = functools.cache(self.mentions)
+
+    def entry(self, mode: str, body: Any, layout: Layout) -> Callable[[int], None]:
+        from . import compiling
+
+        return compiling.entry(self, mode, body, layout)
+
+    def pointer(self, mode: str, body: Any, settings: Layout, subject: Layout) -> int:
+        from . import compiling
+
+        return compiling.pointer(self, mode, body, settings, subject)
+
+    def mentions(self, part: type) -> set[str]:
+        """Every name in the methods of a part's class, and in what they call."""
+        return self.names(*methods_of(part))
+
+    def may_read(self, rule: Any, name: str) -> bool:
+        """Whether the rule could read an attribute of this name, by itself or through others."""
+        for held in type(rule), *gc.get_referents(rule):
+            if not isinstance(held, int | float | str | None):
+                if id(held) not in self._reads:
+                    self._reads[id(held)] = self.names(*self.behind(held)), held
+                if not self._reads[id(held)][0].isdisjoint((name, *_READ_ANY)):
+                    return True
+        return False
+
+    def settings(self, part: Any, **more: Any) -> Struct:
+        """`self` for a compiled method: those attributes that it reads, and that a struct holds."""
+        if id(part) not in self._fields:
+            self._fields[id(part)] = {}, part  # which keeps the id taken
+            for name in sorted(self.mentions(type(part))):
+                with contextlib.suppress(AttributeError, TypeError, struct.error):
+                    Struct(value=(value := getattr(part, name)))
+                    self._fields[id(part)][0][name] = value
+        return Struct(**self._fields[id(part)][0] | more)
+
+
+def methods_of(part: type) -> list[FunctionType]:
+    """The functions that the authors of a class and its bases wrote in it."""
+    members = {name: each for base in part.__mro__[::-1] for name, each in vars(base).items()}
+    found = (
+        getattr(each, "fget", None) or getattr(each, "__func__", each)
+        for name, each in members.items()
+        if not name.startswith("__")
+    )
+    return [each for each in found if isinstance(each, FunctionType)]
