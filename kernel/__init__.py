@@ -7,7 +7,7 @@ from .parts import FIXED, PER_GROUP, Game, Group, Kind, Question, hookimpl
 from .stage import Stage
 from .state import Agent, State
 from .story import Cause, Column, Outcome, Table
-from .structs import Struct, records
+from .structs import Struct, records, scratch
 from .tables import entries, entries_for, get, has, put, remove
 from .words import NO_WORD, invented_at, new_word
 
@@ -16,5 +16,5 @@ __all__ = [
     "Group", "Kind", "Notes", "Outcome", "Question", "RunFailed", "Stage", "State", "Stream",
     "Struct", "Table", "WhorfError", "ask", "below", "between", "draw_pair", "entries",
     "entries_for", "get", "has", "hookimpl", "invented_at", "mix", "new_word", "notice", "put",
-    "records", "remove", "suggest", "uniform",
+    "records", "remove", "scratch", "suggest", "uniform",
 ]  # fmt: skip

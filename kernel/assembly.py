@@ -13,7 +13,7 @@ from .errors import BadInput, RunFailed, failure, number
 from .log.formats import SPAN, Changes
 from .stage import Stage
 from .state import State
-from .structs import Struct, address_of, layout_of
+from .structs import Struct, address_of, layout_of, scratch
 from .tables import new_journal, new_table
 
 
@@ -28,7 +28,7 @@ def assemble(stage: Stage, callbacks: Callbacks, state: Changes | None, **fields
         for index, table in enumerate(story.tables)
     ]
     # Added columns are reached by number, so that they do not change the struct's layout.
-    cells = np.zeros(len(story.columns), np.int64)
+    cells = scratch(len(story.columns), np.int64)
     named = story.columns[: 3 + len(game.columns)]
     row = Struct(cells, **{c.name: 0.0 if c.kind == "number" else 0 for c in named})
     until = setup.until
@@ -55,7 +55,7 @@ def assemble(stage: Stage, callbacks: Callbacks, state: Changes | None, **fields
         "choices": stage.stream("choices"),
         "cause": _numbered(story.causes),
         "outcome": _numbered(story.outcomes),
-        "counts": setup.tally(),
+        "counts": scratch((tally := setup.tally()).size, np.int64).reshape(tally.shape),
         "row": row,
         "cells": cells,
         "numbers": cells.view(np.float64),

@@ -11,7 +11,7 @@ from .errors import BadInput
 from .log.formats import Material
 from .parts import Group, Kind, Setup
 from .story import Column, Story, Table
-from .structs import Struct
+from .structs import Struct, scratch
 from .words import word_called
 
 _MAX_STREAMS = 256
@@ -29,7 +29,7 @@ class Stage:
         """The words that the user has named."""
         self.group_of = setup.group_of
         self._seed, self._keys = seed, [derive(seed)]
-        self._streams = np.zeros(_MAX_STREAMS, np.uint64)
+        self._streams = scratch(_MAX_STREAMS, np.uint64)
         self._columns, self._tables = list(setup.game.columns), list(setup.game.tables)
 
     def part(self, kind: Kind) -> Any:

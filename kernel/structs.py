@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 _CODES = {bool: "?", int: "q", float: "d"}
+_APART = 128  # bytes. Threads that write any closer together take the cache from each other
 NO_FLOATS = 'holds no float: start the field as 0.0, or make the column a "number"'
 
 
@@ -42,6 +43,12 @@ def records(**fields: str) -> np.dtype:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
+def scratch(length: int, dtype: Any = float) -> np.ndarray:
+    """Zeros for a game to write to at every step, kept apart from other threads' runs."""
+    size = length * np.dtype(dtype).itemsize
+    return np.zeros(size + 2 * _APART, np.uint8)[_APART : _APART + size].view(dtype)
+
+
 class Struct:
     """Named numbers, strings, arrays, tuples of numbers, functions, structs and lists of structs.
 
@@ -60,7 +67,10 @@ class Struct:
                 kinds.append(kind)
                 numbers += more
         layout, places, whole, buffer = _plan(tuple(fields), tuple(kinds))
-        memory = buffer() if within is None else buffer.from_buffer(within.data)
+        if within is None:
+            memory = buffer.from_buffer(bytearray(ctypes.sizeof(buffer) + 2 * _APART), _APART)
+        else:
+            memory = buffer.from_buffer(within.data)
         whole.pack_into(memory, 0, *numbers)
         address = ctypes.addressof(memory)
         vars(self).update(_layout=layout, _places=places, _memory=memory, _address=address)

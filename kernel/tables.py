@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from .log.formats import Changes
-from .structs import Struct, part_of, records
+from .structs import Struct, part_of, records, scratch
 
 _ENTRY = records(key="i8", subkey="i8", value="f8")
 _CHANGE = records(
@@ -157,7 +157,7 @@ def new_journal(room: int) -> Struct:
 
 def new_table(index: int, keys: int, agents: int, journal: Struct, state: Changes | None) -> Struct:
     table = Struct(
-        pool=np.empty(256, _ENTRY), shelves=np.zeros(agents, _SHELF), journal=journal,
+        pool=np.empty(256, _ENTRY), shelves=scratch(agents, _SHELF), journal=journal,
         used=0, full=False, index=index, keys=keys,
     )  # fmt: skip
     if state:

@@ -11,7 +11,20 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from ...kernel import Cause, Column, Outcome, Stage, Struct, Table, below, get, has, hookimpl, put
+from ...kernel import (
+    Cause,
+    Column,
+    Outcome,
+    Stage,
+    Struct,
+    Table,
+    below,
+    get,
+    has,
+    hookimpl,
+    put,
+    scratch,
+)
 from ..lexicon import FEEDBACK, LexiconGame, lexicon_table
 from ..lexicon.alignment import align, grow_older, learn, update
 from ..lexicon.game import UNHEARD
@@ -126,7 +139,7 @@ class Guessing(LexiconGame):
 
     def build(self, stage: Stage) -> dict[str, Any]:
         world = build_world(stage)
-        tied = np.zeros(world.referents.shape[1], np.int64)
+        tied = scratch(world.referents.shape[1], np.int64)
         return super().build(stage) | {"world": world, "tied": tied, "referent": referent}
 
 
