@@ -1,5 +1,6 @@
 """What a game, a world or a measure may use to prepare for one run."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -96,12 +97,17 @@ class Stage:
 
     def story(self) -> Story:
         game = self.setup.game
-        outcome = Column("outcome", "choice", [outcome.name for outcome in game.outcomes])
-        columns = Column("speaker", "agent"), Column("hearer", "agent"), outcome, *self._columns
-        return Story(columns, tuple(self._tables), tuple(game.outcomes), tuple(game.causes))
+        return _story(*map(tuple, (self._columns, self._tables, game.outcomes, game.causes)))
 
     def streams(self) -> tuple[np.ndarray, np.ndarray]:
         return self._streams[: len(self._keys)], np.array(self._keys, np.uint64)
+
+
+@functools.lru_cache
+def _story(own: tuple, tables: tuple, outcomes: tuple, causes: tuple) -> Story:
+    outcome = Column("outcome", "choice", [outcome.name for outcome in outcomes])
+    columns = Column("speaker", "agent"), Column("hearer", "agent"), outcome, *own
+    return Story(columns, tables, outcomes, causes)
 
 
 def labels_in(materials: Mapping[str, Material]) -> dict[str, list[Any]]:

@@ -90,7 +90,7 @@ class _Job:
 
     def __init__(self, run: LoggedRun, restorer: Restorer, choice: Choice, name: str) -> None:
         self.run, self.name, self._restorer, self._choice = run, name, restorer, choice
-        self._stored, self._source = Spans(run), restorer.preparer.source(type(choice.part))
+        self._stored, self._source = Spans(run), restorer.preparer.source(choice.part)
         taken = set(run.series().get(name, np.empty((0, 2)))[:, 0].tolist())
         self._check_name()
         self._scheduled = set(self._schedule())

@@ -68,9 +68,7 @@ def _among_neighbours(folder: Path) -> Iterator[None]:
 
 def own_modules() -> list[ModuleType]:
     """Plugin files, and whatever else was imported from outside the installed packages."""
-    # Not `site`'s folders: a cluster's modules, Nix and `uv run --with` install elsewhere.
-    stocked = (path for path in sys.path if path and any(Path(path).glob("*.dist-info")))
-    installed = sysconfig.get_path("stdlib"), *stocked
+    installed = installed_folders()
     return [
         module
         for name, module in list(sys.modules.items())
@@ -79,3 +77,9 @@ def own_modules() -> list[ModuleType]:
         and (file := vars(module).get("__file__"))
         and (name.startswith(_PREFIX) or not file.startswith(installed))
     ]  # fmt: skip
+
+
+def installed_folders() -> tuple[str, ...]:
+    """Not `site`'s list: a cluster's modules, Nix and `uv run --with` install elsewhere."""
+    stocked = (path for path in sys.path if path and any(Path(path).glob("*.dist-info")))
+    return sysconfig.get_path("stdlib"), *stocked

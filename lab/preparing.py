@@ -3,11 +3,12 @@
 import collections
 import functools
 import inspect
+from types import FunctionType
 from typing import Any
 
 import attrs
 
-from ..kernel import BadInput, Kind, WhorfError, notice
+from ..kernel import BadInput, Game, Kind, WhorfError, notice
 from ..kernel.compiler import Compiler, methods_of
 from ..kernel.draws import derive
 from ..kernel.errors import Uncompilable, failure
@@ -16,6 +17,7 @@ from ..kernel.log.schema import Recipe, Source
 from ..kernel.parts import Setup
 from ..kernel.run import Checkpoint, Run
 from ..kernel.story import Story
+from .own_code import installed_folders
 from .resolving import Variant
 from .vetting import CASES, vet, vet_draws, vet_game
 
@@ -27,7 +29,7 @@ class Preparer:
 
     def __init__(self, compiled: bool = True, quiet: bool = False) -> None:
         self.compiler, self.compiled, self._quiet = Compiler(), compiled, quiet
-        self.source = functools.cache(self.source)
+        self._source, self._installed = functools.cache(self._source), installed_folders()
         self.vetted = functools.lru_cache(1024)(self.vetted)  # so that repeats share a setup
         self._slow: dict[tuple[Any, ...], tuple[bool, Any]] = {}
         self._vetted = collections.Counter[type]()
@@ -64,7 +66,7 @@ class Preparer:
         compiled -= set(map(id, setup.interpreted))
         parts, data, code = {}, [], []
         for key, choice in variant.choices.items():
-            code.append(source := self.source(type(choice.part)))
+            code.append(source := self.source(choice.part))
             form = "compiled" if id(choice.part) in compiled else "python"
             parts[key] = Source(choice.offer.name, form, source.digest)
             data += choice.materials
@@ -75,8 +77,20 @@ class Preparer:
     def begin(self, setup: Setup, seed: int, start: Checkpoint | None = None) -> Run:
         return begin(setup, seed, self.compiler, start)
 
-    def source(self, part: type) -> Material:
+    def source(self, part: Any) -> Material:
         """The text of a part's methods and of all that they call, with the constants they read."""
+        if not _is_foreign(part) or isinstance(part, Game):
+            return self._source(type(part))
+        packages = "whorf", type(part).__module__.partition(".")[0]
+        own = (
+            function
+            for function in self.compiler.code_of(part)
+            if function.__module__.partition(".")[0] in packages
+            or not function.__code__.co_filename.startswith(self._installed)
+        )
+        return self._source(type(part), *own)
+
+    def _source(self, part: type, *delegates: FunctionType) -> Material:
         constants = (
             f"# {name} = {value!r}\n"
             for name, value in inspect.getmembers_static(part)
@@ -84,7 +98,7 @@ class Preparer:
             and name not in ("parts", "defaults", "for_game")
         )  # fmt: skip
         head = f"# class {part.__name__}\n{''.join(constants)}"
-        return Material.of(head + self.compiler.source(*methods_of(part)))
+        return Material.of(head + self.compiler.source(*methods_of(part), *delegates))
 
     def _is_slow(self, rule: Any, kind: Kind, setup: Setup) -> bool:
         if not _is_foreign(rule):

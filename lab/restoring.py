@@ -83,7 +83,7 @@ class Restorer:
             for key, choice in variant.choices.items()
             if key in logged.parts
             and code_of(self.material(logged.parts[key].text).value)
-            == code_of(self.preparer.source(type(choice.part)).value)
+            == code_of(self.preparer.source(choice.part).value)
         }
         python = frozenset(key for key, source in same.items() if source.form == "python")
         setup, recipe = self.preparer.prepare(variant, start, python)

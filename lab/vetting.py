@@ -18,7 +18,7 @@ import numpy as np
 from ..kernel import BadInput, Cause, Column, Kind, Notes, Outcome, Question, Table
 from ..kernel.calls import Callbacks, call
 from ..kernel.compiler import Compiler, methods_of
-from ..kernel.compiler.linking import Linker
+from ..kernel.compiler.linking import Linker, closure_of
 from ..kernel.errors import Uncompilable, number
 from .values import python_repr
 
@@ -173,9 +173,7 @@ def _unseeded(*functions: FunctionType) -> str | None:
 
 def _draws_from(function: FunctionType) -> str | None:
     """Read from the code, because a rare draw would not show in the cases."""
-    cells = (cell.cell_contents for cell in function.__closure__ or ())
-    scope = function.__globals__ | dict(zip(function.__code__.co_freevars, cells, strict=True))
-    value = None
+    scope, value = function.__globals__ | closure_of(function), None
     for step in dis.get_instructions(function):
         if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
             value = scope.get(step.argval)

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..structs import Layout, Struct
 from .linking import Linker
+from .reaching import behind
 
 _READ_ANY = "getattr", "attrgetter", "asdict", "astuple", "eval", "exec", "__getattribute__"
 
@@ -21,7 +22,7 @@ class Compiler(Linker):
         super().__init__()
         self.announced = False
         self._fields: dict[int, tuple[dict[str, Any], Any]] = {}
-        self._reads: dict[int, tuple[set[str], Any]] = {}
+        self._behind: dict[int, tuple[list[FunctionType], Any]] = {}
         self.entry = functools.cache(self.entry)
         self.pointer = functools.cache(self.pointer)
         self.mentions = functools.cache(self.mentions)
@@ -40,15 +41,17 @@ class Compiler(Linker):
         """Every name in the methods of a part's class, and in what they call."""
         return self.names(*methods_of(part))
 
+    def code_of(self, part: Any) -> tuple[FunctionType, ...]:
+        """All that Python may run for this part, through its class or its fields."""
+        found = []
+        for held in filter(gc.is_tracked, (type(part), *gc.get_referents(part))):
+            if id(held) not in self._behind:
+                self._behind[id(held)] = behind(held), held
+            found += self._behind[id(held)][0]
+        return tuple(dict.fromkeys(found))
+
     def may_read(self, rule: Any, name: str) -> bool:
-        """Whether the rule could read an attribute of this name, by itself or through others."""
-        for held in type(rule), *gc.get_referents(rule):
-            if not isinstance(held, int | float | str | None):
-                if id(held) not in self._reads:
-                    self._reads[id(held)] = self.names(*self.behind(held)), held
-                if not self._reads[id(held)][0].isdisjoint((name, *_READ_ANY)):
-                    return True
-        return False
+        return not self.names(*self.code_of(rule)).isdisjoint((name, *_READ_ANY))
 
     def settings(self, part: Any, **more: Any) -> Struct:
         """`self` for a compiled method: those attributes that it reads, and that a struct holds."""

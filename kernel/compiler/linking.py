@@ -7,20 +7,17 @@ file, or to a global in a notebook, gives a new fingerprint and so takes effect 
 import dis
 import enum
 import functools
-import gc
 import hashlib
 import inspect
-import itertools
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from collections.abc import Callable, Iterator
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 _LIBRARIES = sys.stdlib_module_names | {"attr", "attrs", "numba", "numpy", "pandas", "scipy"}
-_HOLDERS = tuple, list, dict, functools.partial, MethodType, property, staticmethod, classmethod
 
 Replace = Callable[[FunctionType], Any]
 
@@ -31,6 +28,7 @@ class Linker:
     def __init__(self) -> None:
         self._read = functools.cache(self._read)
         self.fingerprint = functools.cache(self.fingerprint)
+        self.names = functools.cache(self.names)
         self.source = functools.cache(self.source)
 
     def reached(self, *functions: FunctionType) -> list[FunctionType]:
@@ -43,17 +41,6 @@ class Linker:
     def names(self, *functions: FunctionType) -> set[str]:
         """Every attribute and global that the functions or their callees mention."""
         return set().union(*(_scan(each.__code__)[1] for each in self.reached(*functions)))
-
-    def behind(self, part: Any) -> list[FunctionType]:
-        """The part's methods, and whatever else of its author's it may hand a question on to:
-        a base class, a field that holds another rule, an object or a function among its globals."""
-        found, seen = [part], {id(part)}
-        for value in found:
-            for inner in _within(value):
-                if id(inner) not in seen:
-                    seen.add(id(inner))
-                    found.append(inner)
-        return [f for f in found if isinstance(f, FunctionType) and _is_followed(f.__module__)]
 
     def fingerprint(self, function: FunctionType) -> str:
         reached = self.reached(function)
@@ -81,7 +68,7 @@ class Linker:
         """What the function reads, as text, and the functions that it calls."""
         callees: list[FunctionType] = []
         copy = relinked(function, lambda callee: callees.append(callee) or ...)
-        reads = {**copy.__globals__, **_closure(copy), "defaults": copy.__defaults__ or ...}
+        reads = {**copy.__globals__, **closure_of(copy), "defaults": copy.__defaults__ or ...}
         del reads["__name__"]
         return [(name, _describe(value)) for name, value in sorted(reads.items())], callees
 
@@ -97,22 +84,23 @@ def relinked(function: FunctionType, replace: Replace) -> FunctionType:
         name: _swap(function.__globals__[name], names, replace)
         for name in sorted(loaded & function.__globals__.keys())
     }
-    cells = [CellType(_swap(value, names, replace)) for value in _closure(function).values()]
+    cells = [CellType(_swap(value, names, replace)) for value in closure_of(function).values()]
     scope["__name__"] = __name__  # numba imports this module to load cached code
     return FunctionType(function.__code__, scope, None, function.__defaults__, tuple(cells))
 
 
-def _closure(function: FunctionType) -> dict[str, Any]:
-    cells = (cell.cell_contents for cell in function.__closure__ or ())
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    empty = CellType()  # that of a variable which was never assigned
+    cells = (cell.cell_contents if cell != empty else None for cell in function.__closure__ or ())
     return dict(zip(function.__code__.co_freevars, cells, strict=True))
 
 
 def _swap(value: Any, names: frozenset[str], replace: Replace) -> Any:
     if type(value).__name__ == "CPUDispatcher":  # already `@njit`: compile it our way instead
         value = value.py_func
-    if isinstance(value, FunctionType) and _is_authored(value.__module__ or ""):
+    if isinstance(value, FunctionType) and is_authored(value.__module__ or ""):
         return replace(value)
-    if isinstance(value, ModuleType) and _is_authored(value.__name__):
+    if isinstance(value, ModuleType) and is_authored(value.__name__):
         copy = ModuleType(value.__name__)
         for name in sorted(names & vars(value).keys()):
             setattr(copy, name, _swap(getattr(value, name), names - {name}, replace))
@@ -120,27 +108,8 @@ def _swap(value: Any, names: frozenset[str], replace: Replace) -> Any:
     return value
 
 
-def _is_authored(module: str) -> bool:
+def is_authored(module: str) -> bool:
     return module.partition(".")[0] not in _LIBRARIES
-
-
-def _is_followed(module: str | None) -> bool:
-    return _is_authored(module or "") and not (module or "").startswith("whorf.kernel.")
-
-
-def _within(value: Any) -> Iterable[Any]:
-    """What Python can reach in one step from a value, as far as its author wrote it."""
-    if isinstance(value, type):
-        members = (vars(base).items() for base in value.__mro__ if _is_followed(base.__module__))
-        return [v for k, v in itertools.chain(*members) if k[:2] != "__" or k == "__call__"]
-    if isinstance(value, FunctionType) and _is_followed(value.__module__):
-        copy = relinked(value, lambda callee: callee)
-        return *copy.__globals__.values(), _closure(copy), value.__defaults__, value.__kwdefaults__
-    if isinstance(value, ModuleType):  # `relinked` has left in it only what is mentioned
-        return vars(value).values() if _is_followed(value.__name__) else ()
-    if isinstance(value, _HOLDERS) or _is_followed(type(value).__module__):
-        return type(value), *gc.get_referents(value)
-    return [inspect.getattr_static(value, "__wrapped__", None)]
 
 
 def _describe(value: Any) -> str:
@@ -150,7 +119,7 @@ def _describe(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"array {value.dtype} {value.shape} {digest(value.tobytes())}"
     if isinstance(value, ModuleType):
-        used = vars(value).items() if _is_authored(value.__name__) else ()
+        used = vars(value).items() if is_authored(value.__name__) else ()
         return " ".join(
             [value.__name__, *(f"{k}={_describe(v)}" for k, v in used if k[:2] != "__")]
         )

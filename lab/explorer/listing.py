@@ -8,6 +8,7 @@ from ...kernel import BadInput
 from ...replay import Log, LoggedRun
 from ...replay.log import cell
 from ...replay.summary import settings_of
+from ..thinning import thinned
 
 RUNS_TO_A_PAGE = 100
 _POINTS = 1000
@@ -74,6 +75,5 @@ def run(run: LoggedRun) -> dict[str, Any]:
 
 
 def _thinned(steps: np.ndarray, values: np.ndarray, points: int) -> dict[str, list[Any]]:
-    """Some of the measured points, the first and last among them."""
-    kept = np.linspace(0, len(steps) - 1, min(len(steps), points)).round().astype(int)
+    kept = thinned(np.arange(len(steps)), values, points)  # by place, to suit either kind of axis
     return {"steps": steps[kept].tolist(), "values": values[kept].tolist()}

@@ -17,6 +17,7 @@ from ...kernel import BadInput
 from ...replay import Frame
 from ...replay.summary import Estimate
 from ..terminal import printable
+from ..thinning import thinned
 
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 """Okabe and Ito's, less the yellow, which is faint on white."""
@@ -141,16 +142,8 @@ def drawn(ax: Axes) -> list[Series]:
 
 
 def _visible(ax: Axes, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Of each sliver of the axis: its ends, and its lowest and highest points, so peaks survive."""
     shown = np.flatnonzero(x > 0) if ax.get_xscale() == "log" else np.arange(len(x))
-    if len(shown) <= MAX_POINTS:
-        return shown
-    along = ax.xaxis.get_transform().transform(x[shown])
-    sliver = np.digitize(along, np.linspace(along[0], along[-1], MAX_POINTS // 4, endpoint=False))
-    first = np.flatnonzero(np.diff(sliver, prepend=-1))
-    last = np.append(first[1:], len(shown)) - 1
-    lowest, highest = (np.lexsort((sign * y[shown], sliver))[first] for sign in (1, -1))
-    return shown[np.unique([first, last, lowest, highest])]
+    return shown[thinned(ax.xaxis.get_transform().transform(x[shown]), y[shown], MAX_POINTS)]
 
 
 def label(ax: Axes, x: str, y: str, title: str = "", legend: bool = True) -> Axes:

@@ -135,6 +135,35 @@ def test_a_changed_rule_is_refused_with_what_changed(whorf, old, new, shown):
     assert sql("SELECT games, status FROM runs") == [(100, "finished")]
 
 
+WRAPPED = """
+import attrs
+from whorf.kernel import hookimpl
+
+@attrs.frozen
+class Base:
+    def update(self, use):
+        return use.strength + (0.2 if use.reinforce else -0.1)
+
+@attrs.frozen
+class Mine(Base):
+    def update(self, use):
+        return min(1.0, super().update(use))
+
+@hookimpl
+def register_update_rules():
+    return {"mine": Mine}
+"""
+
+
+def test_a_change_to_what_a_rule_hands_its_question_to_is_a_change():
+    Path("rule.py").write_text(WRAPPED)
+    play(games=100, update="mine", plugins=["rule.py"], compiled=False)
+    resume("whorf.db", games=150, plugins="rule.py")
+    Path("rule.py").write_text(WRAPPED.replace("-0.1", "-0.15"))
+    with pytest.raises(BadInput, match=r"(?s)has changed.*-0\.15"):
+        resume("whorf.db", games=200, plugins="rule.py")
+
+
 def test_comments_and_docstrings_are_no_change_and_a_python_rule_stays_python():
     Path("rule.py").write_text(RULE)
     for length in (200, 100):
