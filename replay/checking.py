@@ -223,7 +223,7 @@ class Checker:
     def _check_strays(self, spans: Spans) -> None:
         """Rows that no block accounts for. Each query sees one moment, so a writer does no harm."""
         run = spans.run
-        last = "(SELECT coalesce(max(last), -1) FROM blocks WHERE run = ?1)"
+        last = "(SELECT coalesce(max(last), -1) FROM blocks WHERE run = :run)"
         own = schema.row_table(run.recipe.game, run.story) if spans.keep == "games" else None
         places = [("measure_values", "step", "a measure", t) for t in ("<= -1", f"> {last}")]
         places += [("later_measures", "first", "a measure", t) for t in ("<= -1", f"> {last}")]
@@ -235,8 +235,8 @@ class Checker:
         for table, step, what, test in places:
             for first, final in self.store.query(
                 f"SELECT min({step}), max({step}) FROM {quoted(table)}"
-                f" WHERE run = ?1 AND {step} {test}",
-                run.number,
+                f" WHERE run = :run AND {step} {test}",
+                run=run.number,
             ):
                 if first is not None:
                     self.faults.append(Fault(run.number, first, final, f"{what} is in no block"))

@@ -30,7 +30,7 @@ from .trails import Trail
 if TYPE_CHECKING:
     from .auditing import History
 
-_NEXT = "SELECT min(first) FROM blocks AS later WHERE run = ?1 AND later.first > blocks.first"
+_NEXT = "SELECT min(first) FROM blocks AS later WHERE run = :run AND later.first > blocks.first"
 
 
 class LoggedRun:
@@ -93,9 +93,9 @@ class LoggedRun:
     def material_digests(self, leg: Leg) -> dict[str, str]:
         """By name. A leg that has not begun has none."""
         rows = self.store.query(
-            "SELECT name, digest FROM leg_materials WHERE run = ?1 AND leg = ?2"
-            " UNION ALL SELECT NULL, seal FROM material_seals WHERE run = ?1 AND leg = ?2",
-            self.number, leg.leg,
+            "SELECT name, digest FROM leg_materials WHERE run = :run AND leg = :leg"
+            " UNION ALL SELECT NULL, seal FROM material_seals WHERE run = :run AND leg = :leg",
+            run=self.number, leg=leg.leg,
         )  # fmt: skip
         digests = dict(rows)
         seal = digests.pop(None, None)
@@ -240,12 +240,13 @@ class LoggedRun:
         """The nearest snapshot or `earlier` state, and the changes since. The last write wins."""
         parts, first, pending = ([earlier.entries], earlier.step + 1, 0) if earlier else ([], 0, 0)
         for at, seal, blob, digest in self.store.query(
-            "SELECT step, seal, snapshots.state, (SELECT digest FROM blocks WHERE run = ?1"
+            "SELECT step, seal, snapshots.state, (SELECT digest FROM blocks WHERE run = :run"
             " AND first <= step ORDER BY first DESC LIMIT 1)"
-            " FROM snapshots WHERE run = ?1 AND step BETWEEN ?2 AND ?3 ORDER BY step DESC LIMIT 1",
-            self.number,
-            first,
-            step,
+            " FROM snapshots WHERE run = :run AND step BETWEEN :first AND :last"
+            " ORDER BY step DESC LIMIT 1",
+            run=self.number,
+            first=first,
+            last=step,
         ):
             if not isinstance(blob, bytes) or snapshot_seal(str(digest), blob) != seal:
                 raise self.store.damaged(f"run {self.number} has a bad snapshot at step {at}")

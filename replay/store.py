@@ -69,12 +69,15 @@ class Store:
             f"{self.path} is cut off: it has only {size:,}{whole} bytes. Copy it again."
         )
 
-    def query(self, sql: str, *parameters: Any) -> list[Any]:
-        """All the rows at once, so that no lock outlives the call to hold up a writer."""
+    def query(self, sql: str, *parameters: Any, **named: Any) -> list[Any]:
+        """All the rows at once, so that no lock outlives the call to hold up a writer.
+
+        A value that is used twice goes by name: Python 3.12 began by warning of numbered ones.
+        """
         try:
             with self._lock:
                 return schema.patiently(
-                    self.path, lambda: self.db.conn.execute(sql, parameters).fetchall()
+                    self.path, lambda: self.db.conn.execute(sql, named or parameters).fetchall()
                 )
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self.damaged(str(error)) from error
@@ -103,9 +106,9 @@ class Store:
         """The `first`, `last` and these columns of the block that holds the step."""
         # By rowid, so that `run` and `first` are the block's own and not its index's.
         for first, last, *cells in self.query(
-            f"SELECT first, last, {columns} FROM blocks WHERE +run = ?1 AND rowid ="
-            " (SELECT rowid FROM blocks WHERE run = ?1 AND first <= ?2 ORDER BY first DESC)",
-            run, step,
+            f"SELECT first, last, {columns} FROM blocks WHERE +run = :run AND rowid ="
+            " (SELECT rowid FROM blocks WHERE run = :run AND first <= :step ORDER BY first DESC)",
+            run=run, step=step,
         ):  # fmt: skip
             if type(first) is type(last) is int and 0 <= first <= step <= last:
                 return first, last, *cells

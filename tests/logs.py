@@ -48,9 +48,9 @@ def cut(run, last, log="whorf.db"):
     sql("DELETE FROM blocks WHERE run = ? AND last > ?", run, last, log=log)
     sql("DELETE FROM words WHERE run = ? AND max(word, 0) % (1 << 34) > ?", run, last, log=log)
     sql("DELETE FROM ends WHERE run = ?", run, log=log)
-    unplayed = "run = ?1 AND leg IN (SELECT leg FROM legs WHERE run = ?1 AND first > ?2)"
+    unplayed = "run = ? AND leg IN (SELECT leg FROM legs WHERE run = ? AND first > ?)"
     for table in ("leg_materials", "material_seals"):
-        sql(f"DELETE FROM {table} WHERE {unplayed}", run, last, log=log)
+        sql(f"DELETE FROM {table} WHERE {unplayed}", run, run, last, log=log)
 
 
 def reseal(run, log="whorf.db"):

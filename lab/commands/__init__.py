@@ -108,14 +108,16 @@ def overrides(
 
     settings = {key: parse(text) for key, text in assignments("--set", sets)}
     for key in settings:
-        if (table := key.partition(".")[0]) in ("sweep", "plugins"):
-            raise BadInput(f"--set cannot give {key}: use --{table.removesuffix('s')}.")
+        if key.partition(".")[0] == "sweep":
+            raise BadInput(f"--set cannot give {key}: use --sweep.")
+    named = settings.get("plugins", [])
+    plugins = [*plugins, *(named if isinstance(named, list) else [named])]
     sweep = {}
     for key, text in assignments("--sweep", sweeps):
         if key in sweep:
             raise BadInput(f"{key} is swept twice. Give its values together: --sweep {key}=A,B")
         sweep[key] = parse_list(text)
-    return settings | {"sweep": sweep, "plugins": list(plugins)}
+    return settings | {"sweep": sweep, "plugins": plugins}
 
 
 def echo_json(value: Any) -> None:

@@ -54,7 +54,7 @@ def refused(result, *words):
         ("--set keep=measure", 'Did you mean "measures"?'),
         ("--sweep update.rate=", "[sweep] update.rate"),
         ("--set games", "KEY=VALUE"),
-        ("--set plugins=3", "use --plugin"),
+        ("--set plugins=3", "plugins must be a list of files"),
         ("--set sweep={agents=[3,4]}", "use --sweep"),
         ("--sweep agents=3 --sweep agents=4", "agents is swept twice"),
         ("--sweep update=none --sweep update.use=additive", "update is swept twice"),

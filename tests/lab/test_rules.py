@@ -156,7 +156,7 @@ def test_powers_strings_and_dicts_mean_what_they_do_in_python(capsys):
 
 
 def test_a_sweep_over_a_rules_settings_compiles_it_once():
-    from whorf.kernel import compiling
+    from whorf.kernel.compiler import compiling
 
     play(update=Halving())
     before = len(compiling._compiled)

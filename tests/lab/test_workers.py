@@ -218,7 +218,8 @@ def test_a_sweep_that_is_cut_short_is_whole_even_and_leaves_no_worker(unlucky, e
         stderr=subprocess.PIPE, text=True, start_new_session=True,
     )  # fmt: skip
     try:
-        until(lambda: (finished("whorf.db") or 0) > 60)
+        until(lambda: command.poll() is not None or (finished("whorf.db") or 0) > 60)
+        assert command.poll() is None, command.stderr.read()
         workers = command.children(recursive=True)
         # Ctrl-C goes to the whole group, as from a terminal.
         (os.killpg if how == signal.SIGINT else os.kill)(command.pid, how)
