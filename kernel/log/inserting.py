@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 1024
 
 
 def insert_columns(
