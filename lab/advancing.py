@@ -17,6 +17,7 @@ from .preparing import begin
 
 MOMENT = 0.25  # seconds
 ROOM = 8 * 2**20  # bytes of blocks
+_BEGINNING = Checkpoint()  # shared, so that a batch of tasks pickles it once
 
 BUILDING = threading.Lock()
 """Building a run may compile, which two threads must not do at once."""
@@ -28,7 +29,7 @@ class Task:
 
     leg: Leg
     setup: Setup
-    start: Checkpoint = attrs.field(factory=Checkpoint)
+    start: Checkpoint = _BEGINNING
     story: Story | None = None
     """What the log expects, if that was taken from a like setup."""
 

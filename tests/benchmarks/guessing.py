@@ -6,7 +6,6 @@ Ten agents and λ = 0, which never settles; one job; default measures; wall time
 """
 
 import os
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -14,10 +13,9 @@ import time
 from pathlib import Path
 
 import attrs
-import numpy as np
+from bare import bare_insert
 from peers import plain_guessing
 
-from whorf.kernel.log.inserting import insert_columns
 from whorf.lab import open_log, run
 
 GAMES = 10_000_000
@@ -76,23 +74,6 @@ def peer(games=200_000):
     return seconds(lambda: population.play(games), tries=2) / games
 
 
-def bare_insert(rows=2**21):
-    """The writer's insert alone: games' rows and nothing else, in one transaction."""
-    db, rng = sqlite3.connect("bare.db"), np.random.default_rng(0)
-    db.execute("PRAGMA page_size = 16384")
-    db.execute(
-        "CREATE TABLE t (run, step, a, b, c, d, e, f, PRIMARY KEY (run, step)) WITHOUT ROWID"
-    )
-    block = [rng.integers(0, high, 8192) for high in (10, 10, 4, 3, 2, 40_000)]
-
-    def insert():
-        for step in range(0, rows, 8192):
-            insert_columns(db, "t", 1, step, block)
-        db.commit()
-
-    return seconds(insert) / rows
-
-
 def command(*arguments):
     subprocess.run([COMMAND, *arguments], check=True, capture_output=True)
 
@@ -122,7 +103,7 @@ def main():
     report("peak memory at 1 million games", f"{peak_megabytes(GAMES // 10):.0f} MB")
     report("peak memory at 10 million games", f"{peak_megabytes(GAMES):.0f} MB", "no more")
     plain, logged = peer(), per_game("long.db", GAMES)
-    measured, bare = per_game("m.db", GAMES, keep="measures"), bare_insert()
+    measured, bare = per_game("m.db", GAMES, keep="measures"), bare_insert(10, 10, 4, 3, 2, 40_000)
     report("plain Python peer", f"{plain * 1e9:,.0f} ns")
     report(
         f"logging every game ({logged * 1e9:.0f} ns)",

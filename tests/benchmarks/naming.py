@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from bare import bare_insert
+
 from whorf.lab import run
 
 AGENTS, GAMES, ROUNDS = 10_000, 2_000_000, 3
@@ -54,6 +56,8 @@ def speed():
             f"keep = {keep:9} {wall:6.2f} s ({cpu:.2f} s of CPU)"
             f"  {peer_wall / wall:.1f}× ({peer_cpu / cpu:.1f}× in CPU), floor {floor}×"
         )
+    bare = GAMES * min(bare_insert(AGENTS, AGENTS, 2, 1, 10 * AGENTS) for _ in range(ROUNDS))
+    print(f"the bare insert  {bare:6.2f} s  {peer_wall / bare:.1f}×, the limit")
     return met
 
 
