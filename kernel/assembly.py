@@ -1,7 +1,6 @@
 """Putting together `game`, the struct that the loop and the game's functions are handed."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,7 @@ import attrs
 import numpy as np
 
 from .calls import Callbacks, Unanswered
-from .errors import BadInput, RunFailed, failure, number
+from .errors import BadInput, RunFailed, failure, measured
 from .log.formats import SPAN, Changes
 from .stage import Stage
 from .state import State
@@ -130,7 +129,7 @@ def add_measures(
                     value = type(part).compute(selves[index] if built[index] else part, game)
                 else:
                     value = part.measure(state())
-            return math.nan if value is None or value != value else number(value, "returned")
+            return measured(value)
         except Unanswered:
             raise RunFailed from None  # a rule's fault, which is already on record
         except Exception as error:

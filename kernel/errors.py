@@ -66,6 +66,11 @@ def number(value: Any, verb: str) -> float:
     return float(value)
 
 
+def measured(value: Any) -> float:
+    """What a measure returned, with NaN where it is undefined."""
+    return math.nan if value is None or value != value else number(value, "returned")
+
+
 def failure(who: str, error: BaseException) -> RunFailed:
     """With the author's frames of the traceback, and none of the kernel's."""
     if isinstance(error, Misbehaved):

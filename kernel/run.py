@@ -21,7 +21,7 @@ from .stage import Stage, labels_in
 from .state import Names, State
 from .structs import layout_of
 from .tables import NoRoom, contents, doubled, refill, repack, tidy
-from .words import name_of
+from .words import name_of, namer
 
 
 class End(NamedTuple):
@@ -143,10 +143,7 @@ class Run:
 
     @functools.cached_property
     def _names(self) -> Names:
-        given = self._stage.words
-        named = {word: name for name, word in given.items()}
-        name = functools.lru_cache(2**16)(lambda word: named.get(word) or name_of(word, given))
-        return Names(name, labels_in(self.materials))
+        return Names(namer(self._stage.words), labels_in(self.materials))
 
     def _play(self, compiled: bool = True) -> None:
         compiled_loop = self._loop if compiled and self.setup.game.compiled else None

@@ -4,8 +4,9 @@ An invented word is the step of its invention, plus 2^34 for each word coined ea
 Words that the user names are negative, and 0 is no word.
 """
 
+import functools
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from .structs import Struct
 from .tables import NoRoom
@@ -55,6 +56,12 @@ def name_of(word: int, given: Container[str]) -> str:
     while name in given:
         name += "x"
     return name
+
+
+def namer(given: Mapping[str, int]) -> Callable[[int], str]:
+    """The name of any word of a run, whether the user gave it or it was invented."""
+    named = {word: name for name, word in given.items()}
+    return functools.lru_cache(2**16)(lambda word: named.get(word) or name_of(word, given))
 
 
 def word_called(name: str, given: Mapping[str, int]) -> int:

@@ -1,8 +1,6 @@
 """A measure's values at past steps, from the states and outcomes that the log gives back."""
 
-import functools
 import itertools
-import math
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -10,12 +8,12 @@ import attrs
 import numpy as np
 
 from ..kernel import RunFailed, State
-from ..kernel.errors import failure, number
+from ..kernel.errors import failure, measured
 from ..kernel.log.formats import Changes
 from ..kernel.log.schema import Leg
 from ..kernel.run import Checkpoint
 from ..kernel.state import Names
-from ..kernel.words import name_of
+from ..kernel.words import namer
 from ..replay import LoggedRun
 from ..replay.digests import played_legs
 from ..replay.spans import Fold
@@ -65,10 +63,7 @@ class _StateGauge:
         self._story, self._name, self._part = run.story, name, part
         self._groups = run.store.setup(leg.setup)[0].groups
         # Not the log's names, since a run that keeps only measures has none for invented words.
-        given = run.given_words()
-        named = {word: name for name, word in given.items()}
-        word = functools.lru_cache(2**16)(lambda word: named.get(word) or name_of(word, given))
-        self._names = Names(word, run.names_at(leg).labels)
+        self._names = Names(namer(run.given_words()), run.names_at(leg).labels)
 
     def tally(self, rows: np.ndarray) -> np.ndarray:
         return np.bincount(rows["outcome"], minlength=len(self._story.outcomes))
@@ -77,8 +72,7 @@ class _StateGauge:
         outcomes = dict(zip((o.name for o in self._story.outcomes), counts.tolist(), strict=True))
         state = State(self._story, self._names, self._groups, step, entries, outcomes)
         try:
-            value = self._part.measure(state)
-            return math.nan if value is None or value != value else number(value, "returned")
+            return measured(self._part.measure(state))
         except Exception as error:
             raise failure(f'the measure "{self._name}"', error) from error
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..replay import Frame, Log
-from ..replay.frames import brief
+from ..replay.frames import brief, column_name
 from ..replay.log import cell
 from ..replay.store import Store
 from ..replay.summary import Estimate, estimate
@@ -104,7 +104,7 @@ class _Tally:
         row |= {"n": n, "failed": self.statuses["failed"] or None}
         for name, values in self.measures.items():
             found = estimate(values)
-            column = f"measures.{name}" if name in row or name == "reached" else name
+            column = column_name(name, [*row, "reached"], "measures")
             row[column] = _interval(found) + f" (n = {found.n})" * (0 < found.n < n)
         if settings["until"]:
             reached = estimate(self.reached)

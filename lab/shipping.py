@@ -68,14 +68,14 @@ class Packer:
             parts += group.game, *group.parts.values()
         own = {"__main__", *(module.__name__ for module in self._own)}
         return {
-            part: _code_of(part, self._compiler)
+            part: _fingerprints(part, self._compiler)
             for part in set(map(type, parts))
             if part.__module__ in sys.modules and part.__module__ not in own
             and not part.__module__.startswith("whorf.") and "<locals>" not in part.__qualname__
         }  # fmt: skip
 
 
-def _code_of(part: type, compiler: Compiler) -> list[str]:
+def _fingerprints(part: type, compiler: Compiler) -> list[str]:
     return [compiler.fingerprint(method) for method in methods_of(part)]
 
 
@@ -140,7 +140,7 @@ def _unpack(parcel: Parcel) -> tuple[list[Task], Compiler]:
     with BUILDING:  # unpickling a class that is already here replaces its methods
         tasks, installed = pickle.load(stream := io.BytesIO(data))
         for part, code in installed.items():
-            if _code_of(part, _compiler(compiler)) != code:
+            if _fingerprints(part, _compiler(compiler)) != code:
                 name = f"{part.__module__}.{part.__name__}"
                 raise mismatch("a worker", f"one version of {name}", "another")
         for file, lines in pickle.load(stream).items():  # for tracebacks

@@ -11,12 +11,13 @@ from ..kernel.errors import DamagedLog
 from ..kernel.log import schema
 from ..kernel.log.checksums import game_sums
 from ..kernel.log.formats import SPAN, Chain, Changes, Span, expand, snapshot_of, snapshot_seal
+from ..kernel.log.schema import quoted
 from .digests import played_legs, run_digest
 from .measures import block_measures, later_measures
 from .records import COLUMNS, check_end
 from .run import LoggedRun
 from .spans import Fold, Head, Spans
-from .store import Store, quoted
+from .store import Store
 
 _BY_RUN = (
     "blocks", "snapshots", "ends", "words", "measure_values", "later_measures", "leg_materials",

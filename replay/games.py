@@ -8,9 +8,9 @@ import numpy as np
 
 from ..kernel.errors import DamagedLog
 from ..kernel.log.checksums import GAMES_PER_SUM, game_sums
-from ..kernel.log.schema import row_table
+from ..kernel.log.schema import quoted, row_table
 from .bounds import check_rows
-from .store import packed, quoted
+from .store import packed
 
 if TYPE_CHECKING:
     from .run import LoggedRun

@@ -189,7 +189,3 @@ def packed(rows: list[tuple[Any, ...]], codes: str, what: str) -> bytes:
         return b"".join(pack(*[math.nan if c is None else c for c in cells]) for cells in rows)
     except struct.error:
         raise DamagedLog(f"{what} has a value of the wrong type") from None
-
-
-def quoted(table: str) -> str:
-    return '"' + table.replace('"', '""') + '"'

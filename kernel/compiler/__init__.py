@@ -25,7 +25,6 @@ class Compiler(Linker):
         self._behind: dict[int, tuple[list[FunctionType], Any]] = {}
         self.entry = functools.cache(self.entry)
         self.pointer = functools.cache(self.pointer)
-        self.mentions = functools.cache(self.mentions)
 
     def entry(self, mode: str, body: Any, layout: Layout) -> Callable[[int], None]:
         from . import compiling
@@ -36,10 +35,6 @@ class Compiler(Linker):
         from . import compiling
 
         return compiling.pointer(self, mode, body, settings, subject)
-
-    def mentions(self, part: type) -> set[str]:
-        """Every name in the methods of a part's class, and in what they call."""
-        return self.names(*methods_of(part))
 
     def code_of(self, part: Any) -> tuple[FunctionType, ...]:
         """All that Python may run for this part, through its class or its fields."""
@@ -57,7 +52,7 @@ class Compiler(Linker):
         """`self` for a compiled method: those attributes that it reads, and that a struct holds."""
         if id(part) not in self._fields:
             self._fields[id(part)] = {}, part  # which keeps the id taken
-            for name in sorted(self.mentions(type(part))):
+            for name in sorted(self.names(*methods_of(type(part)))):
                 with contextlib.suppress(AttributeError, TypeError, struct.error):
                     Struct(value=(value := getattr(part, name)))
                     self._fields[id(part)][0][name] = value

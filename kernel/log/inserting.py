@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .schema import quoted
+
 _ROWS_AT_ONCE = 1024
 
 
@@ -58,7 +60,7 @@ def _packed(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, str]:
 @functools.lru_cache(256)
 def _sql(table: str, stepped: bool, cells: str, width: int, count: int) -> str:
     """Not `?1`, `?2` …: from Python 3.12, binding those takes time quadratic in their number."""
-    quoted, rows = table.replace('"', '""'), (f"({index}{',?' * width})" for index in range(count))
+    rows = (f"({index}{',?' * width})" for index in range(count))
     # OR FAIL spares SQLite a journal for each statement; the transaction is rolled back anyway.
-    head = f'INSERT OR FAIL INTO "{quoted}" SELECT ?,{"?+column1," * stepped}{cells}'
+    head = f"INSERT OR FAIL INTO {quoted(table)} SELECT ?,{'?+column1,' * stepped}{cells}"
     return f"{head} FROM (VALUES {','.join(rows)})"

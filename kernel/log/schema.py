@@ -178,6 +178,12 @@ def is_material(value: Any) -> bool:
     return isinstance(value, Mapping) and value.keys() == {"material"}
 
 
+def quoted(name: str) -> str:
+    from sqlite_utils.db import quote_identifier
+
+    return quote_identifier(name)
+
+
 def games_view(game: str) -> str:
     return game.replace("-", "_") + "_games"
 
@@ -190,29 +196,28 @@ def row_table(game: str, story: Story) -> str:
 
 def declare_rows(db: "Database", game: str, story: Story, others: Mapping[str, Story]) -> None:
     """Make the story's table, and the game's view over it and the `others`, by table."""
-    from sqlite_utils.db import quote_identifier as quote
 
     def shown(column: Column | None) -> str:
         if column is None:
             return "NULL"
         if column.kind == "choice":
             cases = (f"WHEN {at} THEN {db.quote(name)}" for at, name in enumerate(column.choices))
-            return f"CASE {quote(column.name)} {' '.join(cases)} END"
-        return f"nullif({quote(column.name)}, 0)" if column.kind == "word" else quote(column.name)
+            return f"CASE {quoted(column.name)} {' '.join(cases)} END"
+        return f"nullif({quoted(column.name)}, 0)" if column.kind == "word" else quoted(column.name)
 
     table = row_table(game, story)
     typed = (
-        f"{quote(c.name)} {'REAL' if c.kind == 'number' else 'INTEGER'}" for c in story.columns
+        f"{quoted(c.name)} {'REAL' if c.kind == 'number' else 'INTEGER'}" for c in story.columns
     )
     db.execute(
-        f"CREATE TABLE {quote(table)} (run INTEGER, step INTEGER, {', '.join(typed)},"
+        f"CREATE TABLE {quoted(table)} (run INTEGER, step INTEGER, {', '.join(typed)},"
         " PRIMARY KEY (run, step)) WITHOUT ROWID"
     )
     shapes = {name: {c.name: c for c in s.columns} for name, s in {**others, table: story}.items()}
     names = dict.fromkeys(name for columns in shapes.values() for name in columns)
     selects = (
-        f"SELECT run, step, {', '.join(f'{shown(columns.get(n))} AS {quote(n)}' for n in names)}"
-        f" FROM {quote(name)}"
+        f"SELECT run, step, {', '.join(f'{shown(columns.get(n))} AS {quoted(n)}' for n in names)}"
+        f" FROM {quoted(name)}"
         for name, columns in shapes.items()
     )
     db.create_view(games_view(game), " UNION ALL ".join(selects), replace=True)
